@@ -1,0 +1,3 @@
+from affectmap.cli.main import main
+
+main()

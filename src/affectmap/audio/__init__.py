@@ -1,0 +1,1 @@
+"""From any recording to the conditioned 16 kHz samples that every extractor takes."""

@@ -1,0 +1,61 @@
+"""Ways in which recordings get changed or damaged. Training augments with them, and the audit tests against them."""
+
+import io
+
+import numpy as np
+import scipy.fft
+import scipy.signal
+import soundfile
+import soxr
+
+from affectmap.audio.source import SAMPLE_RATE
+
+
+def coloured_noise(length: int, slope: float, random: np.random.Generator) -> np.ndarray:
+    """Noise of unit power whose spectrum falls as 1/f^slope: 0 is white, 1 pink, 2 brown."""
+    noise = random.standard_normal(scipy.fft.next_fast_len(length, real=True), dtype=np.float32)
+    if slope:
+        hertz = np.maximum(scipy.fft.rfftfreq(len(noise), 1 / SAMPLE_RATE), 50).astype(np.float32)
+        noise = scipy.fft.irfft(scipy.fft.rfft(noise) * hertz ** (-slope / 2), len(noise))
+    return noise[:length] / noise[:length].std()
+
+
+def add_noise(samples: np.ndarray, snr_db: float, random: np.random.Generator, slope: float = 0) -> np.ndarray:
+    """The ratio is that of whole-signal power."""
+    return samples + coloured_noise(len(samples), slope, random) * (samples.std() * 10 ** (-snr_db / 20))
+
+
+def high_pass(samples: np.ndarray, hertz: float, order: int = 4) -> np.ndarray:
+    sections = scipy.signal.butter(order, hertz, "highpass", fs=SAMPLE_RATE, output="sos")
+    return scipy.signal.sosfilt(sections, samples).astype(np.float32)
+
+
+def through_rate(samples: np.ndarray, sample_rate: float) -> np.ndarray:
+    return soxr.resample(soxr.resample(samples, SAMPLE_RATE, sample_rate), sample_rate, SAMPLE_RATE)
+
+
+def through_mp3(samples: np.ndarray, compression: float = 0.8) -> np.ndarray:
+    """Encode and decode. The default gives about 32 kbit/s."""
+    encoded = io.BytesIO()
+    scaled = samples * (0.9 / np.abs(samples).max())
+    soundfile.write(encoded, scaled, SAMPLE_RATE, format="MP3", compression_level=compression)
+    encoded.seek(0)
+    return soundfile.read(encoded, dtype="float32")[0]
+
+
+def room_response(decay_seconds: float, direct_db: float, random: np.random.Generator) -> np.ndarray:
+    """A direct sound, then noise that falls by 60 dB in `decay_seconds` and has `direct_db` less energy."""
+    length = int(decay_seconds * SAMPLE_RATE)
+    response = coloured_noise(length, random.uniform(0, 0.6), random) * np.logspace(0, -3, length, dtype=np.float32)
+    response[:40] = 0
+    response *= 10 ** (-direct_db / 20) / np.linalg.norm(response)
+    response[0] = 1
+    return response
+
+
+def reverberate(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
+    return scipy.signal.fftconvolve(samples, response)[: len(samples)]
+
+
+def change_speed(samples: np.ndarray, factor: float) -> np.ndarray:
+    return samples if factor == 1 else soxr.resample(samples, SAMPLE_RATE * factor, SAMPLE_RATE)

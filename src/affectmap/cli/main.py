@@ -1,0 +1,36 @@
+"""The command and its subcommands."""
+
+import os
+import sys
+
+import click
+
+from affectmap import __version__
+from affectmap.cli import data, experiments, scoring, setup
+from affectmap.errors import reported
+
+COMMANDS = [
+    scoring.predict,
+    scoring.embed,
+    scoring.axes,
+    scoring.audit,
+    experiments.run,
+    experiments.compare,
+    setup.fetch,
+    setup.doctor,
+    data.data,
+]
+
+
+@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="affectmap")
+def affectmap() -> None:
+    """Place speech in emotional space: activation, valence and dominance, each from 1 to 5."""
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]  # file names need not be UTF-8
+    # Work is spread over clips, so a BLAS thread pool would only take time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with reported():
+        affectmap(prog_name="affectmap")

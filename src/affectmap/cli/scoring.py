@@ -1,0 +1,251 @@
+"""The subcommands that take recordings: predict, embed, axes and audit."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from affectmap.cli.output import FORMATS, Row, csv_lines, print_rows, printable, progress_bar
+from affectmap.errors import AffectmapError, say
+from affectmap.scale import DIMENSIONS
+
+if TYPE_CHECKING:
+    from affectmap.corpora.corpus import Utterance
+    from affectmap.prediction.batch import Result
+
+File = click.Path(dir_okay=False, path_type=Path)
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+model_option = click.option("--model", default="tuned", help="tuned (default), whisper, or a model's folder.")
+jobs_option = click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Cores to use (default: all).")
+channel_option = click.option(
+    "--channel", type=click.IntRange(1), metavar="N", help="1 is the left, 2 the right (default: the loudest)."
+)
+format_option = click.option(
+    "--format", "form", type=click.Choice(FORMATS), help="Default: table on a terminal, csv in a pipe."
+)
+precision_option = click.option(
+    "--precision", type=click.Choice(["fp32", "fast"]), default="fp32", help="fast uses 8- or 16-bit arithmetic."
+)
+
+
+class Tally:
+    """Counts rows by status as they pass, and names each error."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+
+    def watch(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.counts[row["status"]] += 1
+            if row["status"] == "error":
+                say(printable(f"affectmap: {row['file']}: {row['reason']}"))
+            yield row
+
+    def finish(self) -> None:
+        if self.counts.keys() - {"ok"}:
+            say("affectmap: " + ", ".join(f"{count} {status}" for status, count in self.counts.items()))
+        if self.counts["error"]:
+            sys.exit(1)
+
+
+def _rows_with_progress(results: "Iterable[Result]", utterances: "Sequence[Utterance]") -> Iterator[Row]:
+    from affectmap.prediction.rows import row_of
+
+    with progress_bar(len(utterances)) as advance:
+        for result in results:
+            advance(result.position)
+            yield row_of(result, utterances[result.position])
+
+
+def _file_width(utterances: "Sequence[Utterance]") -> int:
+    return min(max((len(utterance.file) for utterance in utterances), default=4), 40)
+
+
+def _keeping(rows: Iterable[Row], keep: Callable[[Row], object]) -> Iterator[Row]:
+    for row in rows:
+        keep(row)
+        yield row
+
+
+def _with_notes(rows: Iterable[Row]) -> Iterator[Row]:
+    for row in rows:
+        yield row | {"note": "unfamiliar audio" if row.get("unfamiliar") else row["status"].replace("ok", "")}
+
+
+@click.command()
+@paths_argument
+@model_option
+@click.option("--window", type=float, metavar="S", help="Score windows of S seconds (default: 3, for files over 30 s).")
+@click.option("--hop", type=float, metavar="S", help="Start a window every S seconds (default: the window).")
+@click.option("--turns", type=File, help="Score the turns of an RTTM or Kaldi segments file.")
+@channel_option
+@click.option("--relative-to", metavar="PATH", help="Also give scores relative to this neutral speech.")
+@precision_option
+@jobs_option
+@format_option
+@click.option("--plot", type=File, help="Draw the map, or the timeline, as PNG, PDF or SVG.")
+@click.option("--report", type=File, help="Write an interactive HTML page.")
+@click.option("--embed-audio", is_flag=True, help="Put the audio inside the page, in place of links to it.")
+def predict(
+    paths: tuple[str, ...],
+    model: str,
+    window: float | None,
+    hop: float | None,
+    turns: Path | None,
+    channel: int | None,
+    relative_to: str | None,
+    precision: str,
+    jobs: int | None,
+    form: str | None,
+    plot: Path | None,
+    report: Path | None,
+    embed_audio: bool,
+) -> None:
+    """Score files, folders, manifests or Kaldi data directories.
+
+    With - as the PATH, score a WAV stream on standard input as it arrives.
+    """
+    from affectmap.audio.wav import open_wav_stream
+    from affectmap.prediction.batch import Timeline, analyse_all
+    from affectmap.prediction.model import load, utterances_of
+    from affectmap.prediction.rows import RELATIVE, as_table
+
+    is_live = "-" in paths
+    if is_live and (len(paths) > 1 or turns or embed_audio or sys.stdin.isatty()):
+        raise AffectmapError("'-' reads WAV from a pipe, and takes no other PATH, --turns or --embed-audio.")
+    for output, suffixes in ((plot, (".png", ".pdf", ".svg")), (report, (".html", ".htm"))):
+        if output and output.suffix.lower() not in suffixes:
+            raise AffectmapError(f"the name {output} must end in one of: {', '.join(suffixes)}.")
+    timeline = Timeline(window, hop)
+    utterances = [] if is_live else utterances_of(paths, channel, turns)
+    loaded = load(model, precision=precision)
+    if relative_to:
+        loaded = loaded.relative_to(relative_to, channel=channel)
+    if is_live:
+        sound = open_wav_stream(sys.stdin.buffer)  # type: ignore[arg-type]
+        rows = loaded.stream(sound.sample_rate, window=window, hop=hop, channel=channel).follow(sound.blocks)
+    else:
+        rows = _rows_with_progress(analyse_all(loaded.score, utterances, timeline, jobs), utterances)
+
+    tally, kept = Tally(), []
+    if plot or report:
+        rows = _keeping(rows, kept.append)
+    speaker = {"speaker": 12} if any(utterance.speaker != "unknown" for utterance in utterances) else {}
+    scores = dict.fromkeys(RELATIVE if relative_to else DIMENSIONS, 6)
+    widths = {"file": _file_width(utterances), **speaker, "start": 8, "end": 8, **scores, "note": 0}
+    print_rows(_with_notes(tally.watch(rows)), loaded.columns, form, widths)
+    if plot or report:
+        from affectmap.report.recordings import write_plot, write_report
+
+        table = as_table(kept, loaded.columns)
+        if plot:
+            write_plot(table, plot)
+        if report:
+            write_report(table, report, loaded.stored, embed_audio=embed_audio, channel=channel)
+    tally.finish()
+
+
+@click.command()
+@paths_argument
+@click.option("--extractor", default="tuned", help="tuned (default), voxceleb, whisper, lfpc, or a folder.")
+@click.option("--engine", type=click.Choice(["kaldi", "native"]), default="native", help="Default: native.")
+@precision_option
+@channel_option
+@jobs_option
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write.")
+def embed(
+    paths: tuple[str, ...], extractor: str, engine: str, precision: str, channel: int | None, jobs: int | None, out: Path
+) -> None:
+    """Write one vector for each recording to xvector.ark and xvector.scp.
+
+    utterances.csv names the file behind each key, and the reason for each one that got no vector.
+    """
+    from affectmap.audio.source import UnusableAudio
+    from affectmap.corpora.corpus import Corpus
+    from affectmap.corpora.reading import settle
+    from affectmap.embedding.extractor import find_extractor
+    from affectmap.files import write_text
+    from affectmap.prediction.batch import Result
+    from affectmap.prediction.embedding import embed_natively, embed_with_kaldi, write_vectors
+    from affectmap.prediction.model import utterances_of
+
+    opened = find_extractor(extractor)
+    if engine == "kaldi" and (opened.kind != "xvector" or precision != "fp32"):
+        raise AffectmapError("--engine kaldi runs x-vector networks at fp32 only. Use --engine native.")
+    corpus = Corpus(utterances=utterances_of(paths, channel))
+    settle(corpus, by_speaker=False)
+    utterances = corpus.utterances
+    if corpus.skipped:
+        say(f"affectmap: {len(corpus.skipped)} listed twice and embedded once, such as {corpus.skipped[0].file}")
+    if engine == "kaldi":
+        vectors = embed_with_kaldi(utterances, opened, out / ".work", jobs)
+    else:
+        vectors = embed_natively(utterances, opened, precision, jobs)
+    results = (
+        Result(position, *utterances[position].span, vector if isinstance(vector, UnusableAudio) else {"vector": vector})
+        for position, vector in enumerate(vectors)
+    )
+    tally, rows = Tally(), []
+    watched = _keeping(tally.watch(_rows_with_progress(results, utterances)), rows.append)
+    write_vectors(out, ((row["utterance"], row.pop("vector")) for row in watched if "vector" in row))
+    lines = csv_lines(rows, ["utterance", "file", "start", "end", "status", "reason"])
+    write_text(out / "utterances.csv", "".join(f"{line}\n" for line in lines))
+    tally.finish()
+
+
+@click.command()
+@paths_argument
+@channel_option
+@jobs_option
+@format_option
+def axes(paths: tuple[str, ...], channel: int | None, jobs: int | None, form: str | None) -> None:
+    """Print Lui's energy, valence and dominance axes, one row for each file.
+
+    They are signal measures, not ratings: egs/lui/RESULTS.md shows how little they say about emotion.
+    """
+    from affectmap.lui.axes import COLUMNS, axes_analysis
+    from affectmap.prediction.batch import analyse_all
+    from affectmap.prediction.model import utterances_of
+
+    utterances, tally = utterances_of(paths, channel), Tally()
+    rows = tally.watch(_rows_with_progress(analyse_all(axes_analysis(), utterances, None, jobs), utterances))
+    widths = {"file": _file_width(utterances), "energy": 7, "valence": 7, "dominance": 7, "note": 0}
+    print_rows(_with_notes(rows), COLUMNS, form, widths, decimals=3)
+    tally.finish()
+
+
+@click.command()
+@paths_argument
+@model_option
+@precision_option
+@jobs_option
+@format_option
+def audit(paths: tuple[str, ...], model: str, precision: str, jobs: int | None, form: str | None) -> None:
+    """Test how well a model's scores hold under gain, padding, cropping, filters, noise and MP3.
+
+    For a rated corpus or manifest, also give the error by sex and by language.
+    """
+    from affectmap.corpora.catalogue import CORPORA
+    from affectmap.corpora.reading import corpus_name, manifest_in, read_corpus
+    from affectmap.prediction import audit as auditing
+    from affectmap.prediction.inputs import list_utterances
+    from affectmap.prediction.model import load
+
+    loaded, utterances = load(model, precision=precision), []
+    for path in map(Path, paths):
+        name = corpus_name(path.absolute().name)
+        if name in (*loaded.stored.training_corpora, *loaded.stored.extractor.training_corpora):
+            say(f"affectmap: this model was trained on {name}, so its error there is far too hopeful.")
+        if path.is_dir() and (manifest_in(path) or (name in CORPORA and CORPORA[name].has_ratings)):
+            corpus = read_corpus(name, path)
+            utterances += corpus.utterances
+            for skipped in corpus.skipped:
+                say(printable(f"affectmap: left out {skipped.file}: {skipped.reason}"))
+        else:
+            utterances += list_utterances([path], with_ratings=True)
+    with progress_bar(len(utterances)) as advance:
+        rows = auditing.audit(loaded, utterances, jobs, advance)
+    print_rows(rows, auditing.COLUMNS, form, dict.fromkeys(auditing.COLUMNS, 6) | {"check": 22, "dimension": 10}, 3)

@@ -1,0 +1,1 @@
+"""Corpora in their publishers' layouts, manifests and Kaldi data directories, all read into one type."""

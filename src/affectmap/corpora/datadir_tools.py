@@ -1,0 +1,161 @@
+"""Validating, fixing, splitting, subsetting and combining Kaldi data directories."""
+
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Self
+
+from affectmap.corpora.datadir import Table, is_data_dir, read_entries, read_segments, read_table, spk2utt_of, write_table
+from affectmap.errors import AffectmapError
+from affectmap.files import atomic_folder
+
+REQUIRED_FOR_EACH_UTTERANCE = ("utt2spk", "segments", "feats.scp", "vad.scp")
+
+
+def _keyed_by(name: str) -> str | None:
+    if name == "wav.scp" or name.startswith("reco2"):
+        return "recording"
+    if name == "cmvn.scp" or name.startswith("spk2"):
+        return "speaker"
+    return "utterance" if name in (*REQUIRED_FOR_EACH_UTTERANCE, "text") or name.startswith("utt2") else None
+
+
+@dataclass
+class DataDir:
+    """A data directory's tables. spk2utt is not among them: it is always made from utt2spk."""
+
+    tables: dict[str, Table]
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        if not is_data_dir(folder) or not (folder / "utt2spk").is_file():
+            raise AffectmapError(f"{folder} is not a data directory: it needs a wav.scp and an utt2spk.")
+        if (folder / "segments").is_file():
+            read_segments(folder / "segments")
+        paths = (path for path in sorted(folder.iterdir()) if path.is_file() and path.name != "spk2utt")
+        return cls({path.name: read_table(path) for path in paths if _keyed_by(path.name)})
+
+    @property
+    def utterances(self) -> list[str]:
+        return sorted(self.tables["utt2spk"])
+
+    def _recording_of(self, utterance: str) -> str:
+        return self.tables["segments"][utterance].split()[0] if "segments" in self.tables else utterance
+
+    def complete_utterances(self) -> set[str]:
+        listed = set.intersection(*(set(self.tables[name]) for name in REQUIRED_FOR_EACH_UTTERANCE if name in self.tables))
+        return {utterance for utterance in listed if self._recording_of(utterance) in self.tables["wav.scp"]}
+
+    def only(self, utterances: Collection[str]) -> "DataDir":
+        wanted = {
+            "utterance": set(utterances),
+            "recording": set(map(self._recording_of, utterances)),
+            "speaker": {self.tables["utt2spk"][utterance] for utterance in utterances},
+        }
+        return DataDir(
+            {name: {key: table[key] for key in wanted[str(_keyed_by(name))] if key in table} for name, table in self.tables.items()}
+        )
+
+    def write(self, folder: Path) -> None:
+        for name, table in (self.tables | {"spk2utt": spk2utt_of(self.tables["utt2spk"])}).items():
+            write_table(folder / name, table)
+
+    def write_new(self, folder: Path) -> None:
+        if folder.exists() and any(folder.iterdir()):
+            raise AffectmapError(f"{folder} already has files in it. Name a new folder, or remove this one.")
+        with atomic_folder(folder) as draft:
+            self.write(draft)
+
+
+def problems(folder: Path) -> Iterator[str]:
+    data = DataDir.read(folder)
+    complete = data.only(data.complete_utterances())
+    for name, table in data.tables.items():
+        entries = read_entries(folder / name)
+        if unsorted := next((line for (_, before, _), (line, key, _) in pairwise(entries) if before >= key), None):
+            yield f"{folder / name}, line {unsorted}: the keys are not unique and in byte order"
+        if extra := sorted(table.keys() - complete.tables[name].keys()):
+            yield f"{folder / name}: {len(extra)} key(s), such as '{extra[0]}', are missing from another table"
+    speakers = data.tables["utt2spk"]
+    if not speakers:
+        yield f"{folder / 'utt2spk'} is empty"
+    if [(key, value.split()) for _, key, value in (read_entries(folder / "spk2utt") if (folder / "spk2utt").is_file() else [])] != [
+        (key, value.split()) for key, value in sorted(spk2utt_of(speakers).items())
+    ]:
+        yield f"{folder / 'spk2utt'} is not the sorted inverse of utt2spk"
+    if any(speakers[before] > speakers[after] for before, after in pairwise(data.utterances)):
+        yield f"{folder / 'utt2spk'} is not also sorted by speaker: start each utterance's id with its speaker's and '-'"
+
+
+def fix(folder: Path) -> tuple[list[str], Path]:
+    """Sort, and drop utterances that some table lacks. Returns those, and where the old tables are kept."""
+    data = DataDir.read(folder)
+    if not (complete := data.complete_utterances()):
+        raise AffectmapError(f"no utterance of {folder} is in all of its tables, so nothing was changed. Check the ids.")
+    (folder / ".backup").mkdir(exist_ok=True)
+    backup = Path(mkdtemp(prefix="", dir=folder / ".backup"))
+    for name in (*data.tables, "spk2utt"):
+        if (folder / name).exists():
+            shutil.copyfile(folder / name, backup / name)
+    data.only(complete).write(folder)
+    listed = {*data.utterances, *data.tables.get("segments", data.tables["wav.scp"])}
+    return sorted(listed - complete), backup
+
+
+def _read_complete(folder: Path) -> DataDir:
+    data = DataDir.read(folder)
+    if incomplete := set(data.utterances) - data.complete_utterances():
+        raise AffectmapError(f"{folder}: '{min(incomplete)}' is missing from a table. Run 'affectmap data fix' first.")
+    return data
+
+
+def split(folder: Path, count: int) -> list[Path]:
+    """Split by utterance, so that there may be more parts than speakers."""
+    data = _read_complete(folder)
+    utterances = data.utterances
+    count = min(count, len(utterances))
+    with atomic_folder(folder / f"split{count}utt") as draft:
+        for part in range(count):
+            data.only(utterances[part * len(utterances) // count : (part + 1) * len(utterances) // count]).write(draft / str(part + 1))
+    return [folder / f"split{count}utt" / str(part + 1) for part in range(count)]
+
+
+def subset(source: Path, target: Path, *, count: int | None, utterance_list: Path | None, speaker_list: Path | None) -> int:
+    data = _read_complete(source)
+    kept, speakers = data.utterances, data.tables["utt2spk"]
+    for path, name_of in ((utterance_list, str), (speaker_list, speakers.__getitem__)):
+        if path:
+            wanted = {key for _, key, _ in read_entries(path)}
+            if absent := wanted - set(map(name_of, data.utterances)):
+                raise AffectmapError(f"{path} lists '{min(absent)}', which is not in {source}. Remove it from the list.")
+            kept = [utterance for utterance in kept if name_of(utterance) in wanted]
+    kept = evenly_thinned(kept, count or len(kept))
+    if not kept:
+        raise AffectmapError(f"no utterance of {source} is left. Check the lists.")
+    data.only(kept).write_new(target)
+    return len(kept)
+
+
+def evenly_thinned(keys: Sequence[str], count: int) -> list[str]:
+    return [keys[index * len(keys) // count] for index in range(count)] if count < len(keys) else list(keys)
+
+
+def combine(target: Path, sources: Sequence[Path]) -> list[str]:
+    """Returns the names of the tables that only some sources have. Kaldi's own are left out; labels are kept."""
+    parts = [_read_complete(source) for source in sources]
+    if any("segments" in part.tables for part in parts):
+        for part in parts:
+            part.tables.setdefault("segments", {key: f"{key} 0 -1" for key in part.utterances})
+    names = {name for part in parts for name in part.tables}
+    left_out = sorted(name for name in names if name.endswith(".scp") and any(name not in part.tables for part in parts))
+    tables: dict[str, Table] = {name: {} for name in names.difference(left_out)}
+    for source, part in zip(sources, parts, strict=True):
+        for name in tables.keys() & part.tables.keys():
+            for key, value in part.tables[name].items():
+                if tables[name].setdefault(key, value) != value:
+                    raise AffectmapError(f"{source / name}: '{key}' means something else in another source. Rename it.")
+    DataDir(tables).write_new(target)
+    return left_out

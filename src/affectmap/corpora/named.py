@@ -1,0 +1,56 @@
+"""Reading a corpus whose labels are in its file and folder names."""
+
+import filecmp
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from affectmap.audio.source import is_audio_name
+from affectmap.corpora.corpus import Corpus, Utterance
+from affectmap.corpora.emotions import emotion_named
+from affectmap.files import walk
+
+
+def audio_files(root: Path) -> Iterator[str]:
+    return filter(is_audio_name, walk(root))
+
+
+@dataclass(frozen=True)
+class NamedLayout:
+    """`pattern` must match the end of a path without its suffix. Its groups are speaker, emotion and text."""
+
+    pattern: str
+    emotions: Mapping[str, str] = field(default_factory=dict)
+    sex: Callable[[str], str] = lambda speaker: ""
+    speaker_aliases: Mapping[str, str] = field(default_factory=dict)
+    main_folder: str | None = None  # where this folder exists, audio outside it is another rendering of the same
+
+    def __call__(self, root: Path) -> Corpus:
+        corpus = Corpus()
+        pattern = re.compile(f"/(?:{self.pattern})$", re.IGNORECASE)
+        emotions = {code.lower(): name for code, name in self.emotions.items()}
+        first_copy: dict[str, str] = {}
+        for file in self._files(root, corpus):
+            match = pattern.search(file.rpartition(".")[0])
+            emotion = match and (emotions.get(match["emotion"].lower()) or emotion_named(match["emotion"]))
+            if not match or not emotion:
+                corpus.skip(file, "its name does not follow this corpus's pattern", "unlabelled")
+                continue
+            original = first_copy.setdefault(match[0], file)
+            if original != file and (Path(original).suffix != Path(file).suffix or filecmp.cmp(original, file, False)):
+                corpus.skip(file, f"it is a second copy of {original}", "duplicate")
+                continue
+            speaker = self.speaker_aliases.get(match["speaker"], match["speaker"])
+            text = match.groupdict().get("text") or ""
+            corpus.utterances.append(Utterance(file, speaker, emotion, sex=self.sex(speaker), text=text))
+        return corpus
+
+    def _files(self, root: Path, corpus: Corpus) -> list[str]:
+        files = list(audio_files(root))
+        inside = [file for file in files if f"/{self.main_folder}/" in file[len(str(root)) :]]
+        if not self.main_folder or not inside:
+            return files
+        if outside := len(files) - len(inside):
+            corpus.notes.append(f"{outside} media files outside {self.main_folder}/ repeat it and are not read")
+        return inside

@@ -1,0 +1,1 @@
+"""From conditioned speech to one vector, by any extractor."""

@@ -1,0 +1,94 @@
+"""Running a list of layers on ONNX Runtime, in float32 or with 8-bit frame layers."""
+
+import numpy as np
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
+
+from affectmap.embedding.layers import Affine, Layers, plan_splices
+
+# Seven bits: with eight, processors without VNNI overflow their 16-bit sums of products.
+LARGEST_WEIGHT = 63
+TO_THE_END = np.iinfo(np.int64).max
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list = []
+        self.constants: list = []
+
+    def _name(self, value: str | np.ndarray | list[int]) -> str:
+        if isinstance(value, str):
+            return value
+        array = np.array(value, np.int64) if isinstance(value, list) else np.ascontiguousarray(value)
+        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def add(self, operator: str, *inputs: str | np.ndarray | list[int], **attributes: int | str) -> str:
+        output = f"value{len(self.nodes)}"
+        outputs = [output, f"{output}.scale", f"{output}.zero"] if operator == "DynamicQuantizeLinear" else [output]
+        self.nodes.append(helper.make_node(operator, list(map(self._name, inputs)), outputs, **attributes))  # type: ignore[arg-type]
+        return output
+
+    def splice(self, frames: str, slices: list[slice]) -> str:
+        if slices == [slice(0, None, 1)]:
+            return frames
+        parts = [self.add("Slice", frames, [cut.start], [cut.stop or TO_THE_END], [0], [cut.step]) for cut in slices]
+        return self.add("Concat", *parts, axis=1)
+
+    def affine(self, frames: str, layer: Affine) -> str:
+        output = self.add("Gemm", frames, layer.weight, layer.bias, transB=1)
+        return self.add("Relu", output) if layer.relu else output
+
+    def quantised_affine(self, frames: str, layer: Affine, slices: list[slice]) -> str:
+        """The input's range is measured on each clip alone, so a vector never depends on other clips."""
+        levels = self.add("DynamicQuantizeLinear", frames)
+        steps = np.maximum(np.abs(layer.weight).max(axis=1), 1e-20) / np.float32(LARGEST_WEIGHT)
+        weights = np.rint(layer.weight / steps[:, None]).astype(np.int8).T
+        spliced = self.splice(levels, slices)
+        inputs = (spliced, weights, f"{levels}.scale", steps, f"{levels}.zero", "", layer.bias)
+        output = self.add("MatMulIntegerToFloat", *inputs, domain="com.microsoft")
+        return self.add("Relu", output) if layer.relu else output
+
+    def pool(self, frames: str, variance_floor: np.ndarray) -> str:
+        mean = self.add("ReduceMean", frames, [0])
+        deviations = self.add("Sub", frames, mean)
+        variance = self.add("ReduceMean", self.add("Mul", deviations, deviations), [0])
+        return self.add("Concat", mean, self.add("Sqrt", self.add("Max", variance, variance_floor)), axis=1)
+
+
+class Runtime:
+    """Frames of features to an embedding. One thread for each call; callers run several calls at once."""
+
+    def __init__(self, layers: Layers, precision: str) -> None:
+        offsets = [layer.offsets for layer in layers.frame]
+        plan = plan_splices(offsets, layers.period)
+        right_context = sum(max(each) for each in offsets)
+        self.fewest_frames = plan[-1].first_time + right_context + 1
+        self._most_frames = layers.last_pooled_frame + right_context + 1
+
+        graph, value = _Graph(), "features"
+        for index, (layer, splice) in enumerate(zip(layers.frame, plan, strict=True)):
+            # Cepstra differ too much in range to share one 8-bit scale.
+            if precision == "fast" and index:
+                value = graph.quantised_affine(value, layer, splice.slices)
+            else:
+                value = graph.affine(graph.splice(value, splice.slices), layer)
+        value = graph.pool(value, layers.variance_floor)
+        for layer in layers.segment:
+            value = graph.affine(value, layer)
+
+        features = helper.make_tensor_value_info("features", TensorProto.FLOAT, [None, None])
+        embedding = helper.make_tensor_value_info(value, TensorProto.FLOAT, [1, None])
+        model = helper.make_model(
+            helper.make_graph(graph.nodes, "xvector", [features], [embedding], graph.constants),
+            opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)],
+            ir_version=9,
+        )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every input length
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return self._session.run(None, {"features": features[: self._most_frames]})[0][0]

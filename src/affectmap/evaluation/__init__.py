@@ -1,0 +1,1 @@
+"""Splits, scores and the tests of the paper's hypothesis."""

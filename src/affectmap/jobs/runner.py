@@ -1,0 +1,224 @@
+"""The one module that runs jobs: it splits, launches, checks what came back, and keeps it.
+
+A result is stored under the step's settings, its key and its input's fingerprint. So a rerun does only
+what is missing, whatever --nj is, and experiments in one work folder share their results.
+Jobs see only relative, generated names, because launchers substitute JOB and expand $ in their arguments.
+"""
+
+import contextlib
+import shlex
+import shutil
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from affectmap.errors import AffectmapError, say
+from affectmap.files import checksum, digest, file_state, locked, read_json, write_json, write_text
+from affectmap.jobs.kaldi import find_kaldi, installed_kaldi
+from affectmap.jobs.launcher import failure, launch
+from affectmap.jobs.progress import watching
+from affectmap.jobs.worker import OUTPUT, read_lines, read_results
+from affectmap.places import RECIPE_TREE
+
+STORE = Path("store")
+LOCAL_MEMORY_GB = 8
+# glibc hands large blocks back to the system at once, and faulting them in again can take a quarter of a job's time.
+KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912"
+
+
+class Item(NamedTuple):
+    """One unit of work. `lines` maps the name of each input table to this key's entry in it."""
+
+    key: str
+    fingerprint: str
+    lines: Mapping[str, str]
+    cost: float = 1.0
+
+
+def split_evenly(items: Sequence[Item], count: int) -> list[Sequence[Item]]:
+    """At most `count` runs of neighbouring items, of about equal cost."""
+    totals = list(accumulate(item.cost for item in items))
+    parts = defaultdict(list)
+    for item, total in zip(items, totals, strict=True):
+        parts[min(int((total - item.cost / 2) * count / (totals[-1] or 1)), count - 1)].append(item)
+    return list(parts.values())
+
+
+@dataclass
+class Step:
+    """A program to run on each job's folder: a script in steps/, or 'module:function' in Python."""
+
+    name: str
+    program: str
+    settings: Any = None  # everything but the items that the results depend on
+    write_conf: Callable[[Path], object] = lambda folder: None
+    write_job: Callable[[Path, Sequence[Item]], object] = lambda folder, items: None
+    split: Callable[[Sequence[Item], int], list[Sequence[Item]]] = split_evenly
+    collect: Callable[[Path], Mapping[str, Any]] | None = None  # a finished job's value for each key
+    memory_gb: int = 2
+    threads: int = 1
+    gpu: bool = False
+    folder: Path = field(init=False)
+
+    def __post_init__(self) -> None:
+        script = checksum(self._script) if self.uses_kaldi else self.program
+        self.folder = STORE / f"{self.name}-{digest(script, self.settings)[:12]}"
+
+    @property
+    def uses_kaldi(self) -> bool:
+        return self.program.endswith(".sh")
+
+    @property
+    def _script(self) -> Path:
+        return RECIPE_TREE / "steps" / self.program
+
+    @property
+    def command(self) -> list[str]:
+        if self.uses_kaldi:
+            return ["bash", str(self._script)]
+        return [sys.executable, "-P", "-m", "affectmap.jobs.worker", self.program]
+
+
+class NotComputed(AffectmapError):
+    """A step's results were asked for where it may not run."""
+
+    def __init__(self, step: Step) -> None:
+        super().__init__(f"the step '{step.name}' has not run on these inputs.")
+        self.step = step
+
+
+@dataclass
+class Jobs:
+    work: Path
+    launcher: Sequence[str] = ("local",)
+    count: int = 1
+    log_links: Path | None = None  # a folder that gets a link to the log of every job whose results were used
+
+    def map(
+        self, step: Step, items: Sequence[Item], *, run: bool = True, retry: Callable[[Any], bool] | None = None
+    ) -> list[Any]:
+        """The step's result for each item. Paths in results are relative to the work folder.
+
+        Without `run`, only stored results are used. `retry` picks stored results to compute again.
+        """
+        self.work.mkdir(parents=True, exist_ok=True)
+        with contextlib.chdir(self.work):
+            known, missing = self._look_up(step, items, retry if run else None)
+            if missing and not run:
+                raise NotComputed(step)
+            if missing:
+                with locked(step.folder / ".lock", step.name):
+                    known, missing = self._look_up(step, items, retry)
+                    if missing:
+                        self._run(step, missing, len(items))
+                        known, missing = self._look_up(step, items)
+            if missing:
+                raise AffectmapError(f"{step.folder.absolute()} changed while its jobs ran. Run the command again.")
+            found = [known[item.key, item.fingerprint] for item in items]
+            if run:
+                self._link_logs(step, {job for job, _ in found})
+            return [value for _, value in found]
+
+    def _look_up(
+        self, step: Step, items: Sequence[Item], retry: Callable[[Any], bool] | None = None
+    ) -> tuple[dict[tuple[str, str], tuple[Path, Any]], list[Item]]:
+        known = {}
+        for done in sorted(step.folder.glob("run-*/*/done")):
+            job = done.parent
+            if not (job / "checked.json").exists() and _lost_keys_after_check(step, job):
+                continue
+            checked = read_json(job / "checked.json")
+            if all((file_state(f"{job}/{name}") or [None])[0] == size for name, size in checked["sizes"].items()):
+                known |= {(key, fingerprint): (job, value) for key, fingerprint, value in checked["results"]}
+        unique = {(item.key, item.fingerprint): item for item in items}
+        missing = (key for key in unique if key not in known or (retry and retry(known[key][1])))
+        return known, [unique[key] for key in missing]
+
+    def _run(self, step: Step, items: Sequence[Item], total: int) -> None:
+        kaldi = find_kaldi() if step.uses_kaldi else installed_kaldi()  # a wav.scp pipe may call it too
+        path = f'PATH={shlex.quote(kaldi)}:"$PATH"' if kaldi else "PATH"
+        batch = step.folder / f"run-{time.time_ns():x}"  # sorted by age, so that the latest result wins
+        conf = batch / "conf"
+        conf.mkdir(parents=True)
+        step.write_conf(conf)
+        parts = [part for group in _without_repeated_keys(items) for part in step.split(group, self.count)]
+        jobs = [batch / str(number) for number in range(1, len(parts) + 1)]
+        for job, part in zip(jobs, parts, strict=True):
+            write_json(job / "items.json", {item.key: item.fingerprint for item in part}, indent=None)
+            for table in part[0].lines:
+                write_text(job / table, "".join(f"{item.key} {item.lines[table]}\n" for item in part))
+            step.write_job(job, part)
+        write_text(
+            batch / "job.sh",
+            f"set -e\nexport {path}\n"
+            f"export OMP_NUM_THREADS={step.threads} OPENBLAS_NUM_THREADS={step.threads}\n"
+            f"export {KEEP_FREED_MEMORY}\n"
+            f"set -x\n{shlex.join(step.command)} {conf} {batch}/$1\ntouch {batch}/$1/done\n",
+        )
+        reused = f", {total - len(items)} already done" if total > len(items) else ""
+        say(f"  {step.name}: {len(items)} to do in {len(jobs)} job(s){reused}")
+        arguments = [f"JOB=1:{len(jobs)}", f"{batch}/log/{step.name}.JOB.log", "bash", f"{batch}/job.sh", "JOB"]
+        with watching(step.name, [job.absolute() / OUTPUT for job in jobs], len(items)):
+            launch(self.launcher, [*self._resources(step), *arguments])
+        for job in jobs:
+            if not (job / "done").exists():
+                raise failure(_log_of(step, job), f"a job of '{step.name}' ended without finishing")
+            if lost := _lost_keys_after_check(step, job):
+                raise failure(_log_of(step, job), f"'{step.name}' gave no result for {len(lost)}, such as {lost[0]}")
+
+    def _resources(self, step: Step) -> list[str]:
+        at_once = self.count
+        if self.launcher[0] == "local" and step.memory_gb > Step.memory_gb:
+            at_once = max(min(at_once, LOCAL_MEMORY_GB // step.memory_gb), 1)
+        wanted = {"--mem": f"{step.memory_gb}G", "--num-threads": step.threads, "--max-jobs-run": at_once}
+        if step.gpu:
+            wanted["--gpu"] = 1
+        # What the user put in --cmd wins.
+        return [str(word) for option in wanted.items() if option[0] not in self.launcher for word in option]
+
+    def _link_logs(self, step: Step, jobs: set[Path]) -> None:
+        if self.log_links:
+            self.log_links.mkdir(parents=True, exist_ok=True)
+            for stale in self.log_links.glob(f"{step.name}.*.log"):
+                stale.unlink()
+            for number, job in enumerate(sorted(jobs), 1):
+                (self.log_links / f"{step.name}.{number}.log").symlink_to(_log_of(step, job).absolute())
+
+    def discard(self, step: Step) -> None:
+        """Free the disk space of results that will not be asked for again."""
+        shutil.rmtree(self.work / step.folder, ignore_errors=True)
+
+
+def _log_of(step: Step, job: Path) -> Path:
+    return job.parent / "log" / f"{step.name}.{job.name}.log"
+
+
+def _without_repeated_keys(items: Sequence[Item]) -> list[list[Item]]:
+    """Two corpora may use one id, and a Kaldi table may not."""
+    seen: Counter[str] = Counter()
+    groups = defaultdict(list)
+    for item in items:
+        groups[seen[item.key]].append(item)
+        seen[item.key] += 1
+    return list(groups.values())
+
+
+def _lost_keys_after_check(step: Step, job: Path) -> list[str]:
+    """Accept a finished job unless keys are missing from its output: Kaldi drops them with only a warning."""
+    fingerprints = read_json(job / "items.json")
+    collect = step.collect or (lambda folder: (read_lines if step.uses_kaldi else read_results)(folder / OUTPUT))
+    results = collect(job) if (job / OUTPUT).exists() else {}
+    lost = [key for key in fingerprints if key not in results]
+    if not lost:
+        files = (path for path in job.iterdir() if path.name != "checked.json" and not path.name.startswith("."))
+        checked = {
+            "sizes": {path.name: path.stat().st_size for path in files},
+            "results": [(key, fingerprint, results[key]) for key, fingerprint in fingerprints.items()],
+        }
+        write_json(job / "checked.json", checked, indent=None)
+    return lost

@@ -1,0 +1,1 @@
+"""Scoring users' recordings, with neither Kaldi nor torch."""

@@ -1,0 +1,72 @@
+"""Recordings to embeddings, as a step of a scikit-learn Pipeline."""
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from affectmap.audio.cutting import Piece
+from affectmap.audio.decode import as_block
+from affectmap.audio.source import UnusableAudio
+from affectmap.corpora.corpus import Utterance
+from affectmap.embedding.extractor import Extractor, find_extractor
+from affectmap.errors import AffectmapError
+from affectmap.prediction.batch import Analysis, analyse_all, analysed
+from affectmap.prediction.embedding import embedding_analysis
+
+
+@lru_cache(maxsize=2)
+def _loaded(folder: Path, checksum: str, precision: str) -> Analysis[np.ndarray]:
+    """Kept outside the estimator, so that it can be cloned and pickled."""
+    return embedding_analysis(Extractor.open(folder), precision)
+
+
+class Embedder(TransformerMixin, BaseEstimator):
+    """Takes audio files, or arrays at `sample_rate`, and gives one embedding for each. It learns nothing.
+
+    A recording that cannot be embedded is an error, since leaving its row out would shift the labels.
+    """
+
+    def __init__(
+        self,
+        extractor: str | Path = "tuned",
+        *,
+        precision: str = "fp32",
+        sample_rate: float | None = None,
+        jobs: int | None = None,
+    ) -> None:
+        self.extractor = extractor
+        self.precision = precision
+        self.sample_rate = sample_rate
+        self.jobs = jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Iterable[Any]) -> np.ndarray:
+        extractor = find_extractor(self.extractor)
+        analysis = _loaded(extractor.folder, extractor.checksum, self.precision)
+        if self.sample_rate is None:
+            paths = np.asarray(X, dtype=object).ravel()
+            if not all(isinstance(path, str | os.PathLike) for path in paths):
+                raise AffectmapError("Embedder takes paths, or arrays of samples together with sample_rate=.")
+            utterances = [Utterance(os.fspath(path)) for path in paths]
+            results = list(analyse_all(analysis, utterances, None, self.jobs))
+        else:
+            pieces = [Piece(as_block(samples, self.sample_rate), self.sample_rate) for samples in X]
+            utterances = [Utterance(f"array {position}") for position in range(len(pieces))]
+            results = [analysed(analysis, utterances[position], position, piece) for position, piece in enumerate(pieces)]
+        for result in results:
+            if isinstance(result.value, UnusableAudio):
+                raise AffectmapError(f"{utterances[result.position].file}: {result.value}.")
+        return np.array([result.value for result in results])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.string = True
+        return tags

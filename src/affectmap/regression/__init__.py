@@ -1,0 +1,1 @@
+"""From embeddings to activation, valence and dominance."""

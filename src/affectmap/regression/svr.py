@@ -1,0 +1,71 @@
+"""Support vector regression on a kernel that BLAS builds once for all dimensions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+import sklearn
+from sklearn.svm import SVR
+
+from affectmap.regression.machine import Machine, rbf_kernel
+
+ROWS_AT_ONCE = 4096
+
+
+class Shape(NamedTuple):
+    """What fixes the kernel. The defaults are scikit-learn's."""
+
+    scaling: str = "none"
+    gamma_factor: float = 1.0  # times scikit-learn's gamma="scale"
+
+
+def scaler(embeddings: np.ndarray, scaling: str) -> tuple[np.ndarray, np.ndarray]:
+    if scaling == "none":
+        return np.zeros(embeddings.shape[1]), np.ones(embeddings.shape[1])
+    spread = embeddings.std(axis=0, dtype=np.float64)
+    return embeddings.mean(axis=0, dtype=np.float64), np.where(spread > 0, spread, 1)
+
+
+def scaled_with_gamma(embeddings: np.ndarray, shape: Shape) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    mean, scale = scaler(embeddings, shape.scaling)
+    scaled = (embeddings - mean) / scale
+    return scaled, mean, scale, shape.gamma_factor / ((scaled.shape[1] * scaled.var()) or 1)
+
+
+def solve(kernel: np.ndarray, targets: np.ndarray, cost: float) -> tuple[np.ndarray, float]:
+    """The weight of each training row, and the intercept."""
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        fitted = SVR(kernel="precomputed", C=cost, cache_size=500).fit(kernel, targets)
+    weights = np.zeros(len(targets))
+    weights[fitted.support_] = fitted.dual_coef_[0]
+    return weights, fitted.intercept_[0]
+
+
+def fit_exactly(embeddings: np.ndarray, targets: np.ndarray, shape: Shape, costs: Sequence[float]) -> Machine:
+    scaled, mean, scale, gamma = scaled_with_gamma(embeddings, shape)
+    kernel = rbf_kernel(scaled, scaled, gamma)
+    solutions = [solve(kernel, column, cost) for column, cost in zip(targets.T, costs, strict=True)]
+    weights = np.column_stack([column for column, _ in solutions])
+    used = weights.any(axis=1)
+    return Machine(mean, scale, gamma, embeddings[used], weights[used], np.array([each for _, each in solutions]))
+
+
+def fit_with_landmarks(
+    embeddings: np.ndarray, targets: np.ndarray, shape: Shape, costs: Sequence[float], count: int, seed: int
+) -> Machine:
+    """The same kernel in bounded memory: a Nyström expansion on `count` rows, fitted with squared error."""
+    scaled, mean, scale, gamma = scaled_with_gamma(embeddings, shape)
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(scaled))[:count])
+    landmarks, intercept = scaled[chosen], targets.mean(axis=0)
+    gram, moments, sums = np.zeros((len(chosen),) * 2), np.zeros((len(chosen), len(costs))), np.zeros(len(chosen))
+    for start in range(0, len(scaled), ROWS_AT_ONCE):
+        block = rbf_kernel(scaled[start : start + ROWS_AT_ONCE], landmarks, gamma)
+        gram += block.T @ block
+        moments += block.T @ (targets[start : start + ROWS_AT_ONCE] - intercept)
+        sums += block.sum(axis=0)
+    gram -= np.outer(sums, sums / len(scaled))  # centred, so that the intercept is not penalised
+    penalty = rbf_kernel(landmarks, landmarks, gamma) + 1e-6 * np.eye(len(chosen))
+    factors = {cost: scipy.linalg.cho_factor(gram + penalty / (2 * cost)) for cost in set(costs)}
+    weights = np.column_stack([scipy.linalg.cho_solve(factors[cost], moments[:, k]) for k, cost in enumerate(costs)])
+    return Machine(mean, scale, gamma, embeddings[chosen], weights, intercept - sums @ weights / len(scaled))

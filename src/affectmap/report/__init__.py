@@ -1,0 +1,1 @@
+"""Figures, and documents in Markdown, LaTeX and HTML."""

@@ -1,0 +1,16 @@
+"""Keeping users' text from being run as a formula when a CSV file is opened in a spreadsheet."""
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_text(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
+def as_path(path: str) -> str:
+    """With ./ in front, a path is safe and still names the same file."""
+    return f"./{path}" if path != "-" and path.startswith(FORMULA_STARTS) else path

@@ -1,0 +1,1 @@
+"""The bundled extractor: an x-vector network that learns from Whisper and from acted emotions."""
