@@ -95,7 +95,12 @@ def digest_of_files(paths: Iterable[Path]) -> str:
 
 def source_digest(*packages: str) -> str:
     """Editing the library makes the results that it stored stale, as editing a script in steps/ does."""
-    return digest_of_files(path for package in packages for path in (PACKAGE / package).rglob("*") if path.suffix in (".py", ".html", ".js"))
+    return digest_of_files(
+        path
+        for package in packages
+        for path in (PACKAGE / package).rglob("*")
+        if path.suffix in (".py", ".html", ".js")
+    )
 
 
 def file_state(path: str | Path) -> tuple[int, int, int] | None:

@@ -21,7 +21,9 @@ def data() -> None:
 def validate(folder: Path) -> None:
     """Check that the tables are sorted and agree with each other."""
     if problems := list(tools.problems(folder)):
-        raise AffectmapError("\n  ".join([f"{folder} is not valid; 'affectmap data fix' mends most faults.", *problems]))
+        raise AffectmapError(
+            "\n  ".join([f"{folder} is not valid; 'affectmap data fix' mends most faults.", *problems])
+        )
     say(f"{folder} is valid")
 
 
@@ -51,7 +53,9 @@ def split(folder: Path, count: int) -> None:
 @click.option("--spk-list", type=List, help="Keep the speakers in this file's first column.")
 def subset(source: Path, target: Path, count: int | None, utt_list: Path | None, spk_list: Path | None) -> None:
     """Copy some of SOURCE's utterances to the new folder TARGET."""
-    say(f"kept {tools.subset(source, target, count=count, utterance_list=utt_list, speaker_list=spk_list)} utterance(s)")
+    say(
+        f"kept {tools.subset(source, target, count=count, utterance_list=utt_list, speaker_list=spk_list)} utterance(s)"
+    )
 
 
 @data.command()

@@ -41,7 +41,9 @@ def csv_lines(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[str]:
 def _json_lines(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[str]:
     for row in rows:
         values = ((column, row.get(column)) for column in columns)
-        yield json.dumps({column: round(value, DECIMALS) if isinstance(value, float) else value for column, value in values})
+        yield json.dumps(
+            {column: round(value, DECIMALS) if isinstance(value, float) else value for column, value in values}
+        )
 
 
 def _table_lines(rows: Iterable[Row], widths: dict[str, int], decimals: int) -> Iterator[str]:
@@ -81,6 +83,8 @@ def progress_bar(total: int) -> Iterator[Callable[[int], object]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+    with Progress(
+        console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
         task = bar.add_task("", total=total if total > 1 else None)
         yield lambda done: bar.update(task, completed=done)

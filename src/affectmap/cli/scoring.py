@@ -130,7 +130,8 @@ def predict(
     else:
         rows = _rows_with_progress(analyse_all(loaded.score, utterances, timeline, jobs), utterances)
 
-    tally, kept = Tally(), []
+    tally = Tally()
+    kept: list[Row] = []
     if plot or report:
         rows = _keeping(rows, kept.append)
     speaker = {"speaker": 12} if any(utterance.speaker != "unknown" for utterance in utterances) else {}
@@ -157,7 +158,13 @@ def predict(
 @jobs_option
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write.")
 def embed(
-    paths: tuple[str, ...], extractor: str, engine: str, precision: str, channel: int | None, jobs: int | None, out: Path
+    paths: tuple[str, ...],
+    extractor: str,
+    engine: str,
+    precision: str,
+    channel: int | None,
+    jobs: int | None,
+    out: Path,
 ) -> None:
     """Write one vector for each recording to xvector.ark and xvector.scp.
 
@@ -185,10 +192,13 @@ def embed(
     else:
         vectors = embed_natively(utterances, opened, precision, jobs)
     results = (
-        Result(position, *utterances[position].span, vector if isinstance(vector, UnusableAudio) else {"vector": vector})
+        Result(
+            position, *utterances[position].span, vector if isinstance(vector, UnusableAudio) else {"vector": vector}
+        )
         for position, vector in enumerate(vectors)
     )
-    tally, rows = Tally(), []
+    tally = Tally()
+    rows: list[Row] = []
     watched = _keeping(tally.watch(_rows_with_progress(results, utterances)), rows.append)
     write_vectors(out, ((row["utterance"], row.pop("vector")) for row in watched if "vector" in row))
     lines = csv_lines(rows, ["utterance", "file", "start", "end", "status", "reason"])

@@ -62,7 +62,7 @@ def timed(row: Row, start: float | None, end: float | None, utterance: Utterance
 
 def read_segments(path: Path) -> list[Utterance]:
     """A Kaldi segments file. Each `file` is a recording's id, for the caller to resolve."""
-    utterances = {}
+    utterances: dict[str, Utterance] = {}
     for number, key, value in read_entries(path):
         row = Row(path, number, dict(zip(("recording", "start", "end"), value.split(), strict=False)))
         if len(value.split()) != 3:

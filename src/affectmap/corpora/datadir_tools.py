@@ -8,7 +8,15 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Self
 
-from affectmap.corpora.datadir import Table, is_data_dir, read_entries, read_segments, read_table, spk2utt_of, write_table
+from affectmap.corpora.datadir import (
+    Table,
+    is_data_dir,
+    read_entries,
+    read_segments,
+    read_table,
+    spk2utt_of,
+    write_table,
+)
 from affectmap.errors import AffectmapError
 from affectmap.files import atomic_folder
 
@@ -46,7 +54,9 @@ class DataDir:
         return self.tables["segments"][utterance].split()[0] if "segments" in self.tables else utterance
 
     def complete_utterances(self) -> set[str]:
-        listed = set.intersection(*(set(self.tables[name]) for name in REQUIRED_FOR_EACH_UTTERANCE if name in self.tables))
+        listed = set.intersection(
+            *(set(self.tables[name]) for name in REQUIRED_FOR_EACH_UTTERANCE if name in self.tables)
+        )
         return {utterance for utterance in listed if self._recording_of(utterance) in self.tables["wav.scp"]}
 
     def only(self, utterances: Collection[str]) -> "DataDir":
@@ -56,7 +66,10 @@ class DataDir:
             "speaker": {self.tables["utt2spk"][utterance] for utterance in utterances},
         }
         return DataDir(
-            {name: {key: table[key] for key in wanted[str(_keyed_by(name))] if key in table} for name, table in self.tables.items()}
+            {
+                name: {key: table[key] for key in wanted[str(_keyed_by(name))] if key in table}
+                for name, table in self.tables.items()
+            }
         )
 
     def write(self, folder: Path) -> None:
@@ -82,19 +95,24 @@ def problems(folder: Path) -> Iterator[str]:
     speakers = data.tables["utt2spk"]
     if not speakers:
         yield f"{folder / 'utt2spk'} is empty"
-    if [(key, value.split()) for _, key, value in (read_entries(folder / "spk2utt") if (folder / "spk2utt").is_file() else [])] != [
-        (key, value.split()) for key, value in sorted(spk2utt_of(speakers).items())
-    ]:
+    if [
+        (key, value.split())
+        for _, key, value in (read_entries(folder / "spk2utt") if (folder / "spk2utt").is_file() else [])
+    ] != [(key, value.split()) for key, value in sorted(spk2utt_of(speakers).items())]:
         yield f"{folder / 'spk2utt'} is not the sorted inverse of utt2spk"
     if any(speakers[before] > speakers[after] for before, after in pairwise(data.utterances)):
-        yield f"{folder / 'utt2spk'} is not also sorted by speaker: start each utterance's id with its speaker's and '-'"
+        yield (
+            f"{folder / 'utt2spk'} is not also sorted by speaker: start each utterance's id with its speaker's and '-'"
+        )
 
 
 def fix(folder: Path) -> tuple[list[str], Path]:
     """Sort, and drop utterances that some table lacks. Returns those, and where the old tables are kept."""
     data = DataDir.read(folder)
     if not (complete := data.complete_utterances()):
-        raise AffectmapError(f"no utterance of {folder} is in all of its tables, so nothing was changed. Check the ids.")
+        raise AffectmapError(
+            f"no utterance of {folder} is in all of its tables, so nothing was changed. Check the ids."
+        )
     (folder / ".backup").mkdir(exist_ok=True)
     backup = Path(mkdtemp(prefix="", dir=folder / ".backup"))
     for name in (*data.tables, "spk2utt"):
@@ -119,18 +137,24 @@ def split(folder: Path, count: int) -> list[Path]:
     count = min(count, len(utterances))
     with atomic_folder(folder / f"split{count}utt") as draft:
         for part in range(count):
-            data.only(utterances[part * len(utterances) // count : (part + 1) * len(utterances) // count]).write(draft / str(part + 1))
+            data.only(utterances[part * len(utterances) // count : (part + 1) * len(utterances) // count]).write(
+                draft / str(part + 1)
+            )
     return [folder / f"split{count}utt" / str(part + 1) for part in range(count)]
 
 
-def subset(source: Path, target: Path, *, count: int | None, utterance_list: Path | None, speaker_list: Path | None) -> int:
+def subset(
+    source: Path, target: Path, *, count: int | None, utterance_list: Path | None, speaker_list: Path | None
+) -> int:
     data = _read_complete(source)
     kept, speakers = data.utterances, data.tables["utt2spk"]
     for path, name_of in ((utterance_list, str), (speaker_list, speakers.__getitem__)):
         if path:
             wanted = {key for _, key, _ in read_entries(path)}
             if absent := wanted - set(map(name_of, data.utterances)):
-                raise AffectmapError(f"{path} lists '{min(absent)}', which is not in {source}. Remove it from the list.")
+                raise AffectmapError(
+                    f"{path} lists '{min(absent)}', which is not in {source}. Remove it from the list."
+                )
             kept = [utterance for utterance in kept if name_of(utterance) in wanted]
     kept = evenly_thinned(kept, count or len(kept))
     if not kept:
@@ -150,7 +174,9 @@ def combine(target: Path, sources: Sequence[Path]) -> list[str]:
         for part in parts:
             part.tables.setdefault("segments", {key: f"{key} 0 -1" for key in part.utterances})
     names = {name for part in parts for name in part.tables}
-    left_out = sorted(name for name in names if name.endswith(".scp") and any(name not in part.tables for part in parts))
+    left_out = sorted(
+        name for name in names if name.endswith(".scp") and any(name not in part.tables for part in parts)
+    )
     tables: dict[str, Table] = {name: {} for name in names.difference(left_out)}
     for source, part in zip(sources, parts, strict=True):
         for name in tables.keys() & part.tables.keys():

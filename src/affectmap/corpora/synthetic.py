@@ -15,7 +15,9 @@ VOWELS = np.array([[730, 1090, 2440], [270, 2290, 3010], [300, 870, 2240], [530,
 PLACES = {"angry": (4.3, 1.8, 4.2), "happy": (3.9, 4.3, 3.3), "neutral": (2.6, 3.0, 2.8), "sad": (1.7, 1.9, 1.8)}
 
 
-def synthesise(speaker: int, text: int, place: np.ndarray, random: np.random.Generator, syllables: int = 7) -> np.ndarray:
+def synthesise(
+    speaker: int, text: int, place: np.ndarray, random: np.random.Generator, syllables: int = 7
+) -> np.ndarray:
     """Pulses through formants. Activation sets pitch, pace and brightness, and valence the melody."""
     activation, valence, _ = (place - 3) / 2
     voice = np.random.default_rng(speaker)
@@ -25,10 +27,14 @@ def synthesise(speaker: int, text: int, place: np.ndarray, random: np.random.Gen
         time = np.linspace(0, 1, int(SAMPLE_RATE * random.uniform(0.17, 0.23) / 1.25**activation))
         melody = pitch * (1 + 0.22 * valence * time + 0.06 * (1.2 + valence) * random.standard_normal())
         pulses = np.diff(np.floor(np.cumsum(melody) / SAMPLE_RATE), prepend=0)
-        sound = scipy.signal.lfilter([1], [1, -0.82 + 0.15 * activation], pulses + 0.01 * random.standard_normal(len(time)))
+        sound = scipy.signal.lfilter(
+            [1], [1, -0.82 + 0.15 * activation], pulses + 0.01 * random.standard_normal(len(time))
+        )
         for formant in VOWELS[vowel] * tract:
             radius = np.exp(-np.pi * 100 / SAMPLE_RATE)
-            sound = scipy.signal.lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * formant / SAMPLE_RATE), radius**2], sound)
+            sound = scipy.signal.lfilter(
+                [1], [1, -2 * radius * np.cos(2 * np.pi * formant / SAMPLE_RATE), radius**2], sound
+            )
         sound = np.diff(sound, prepend=0)
         hiss = np.diff(random.standard_normal(SAMPLE_RATE // 25)) * 0.05
         parts += [hiss, sound / sound.std() * np.sin(np.pi * time) ** 0.6]

@@ -44,7 +44,7 @@ class Extractor:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        described = read_json(folder / DESCRIPTION) if (folder / DESCRIPTION).is_file() else {"name": folder.name}
+        described: Any = read_json(folder / DESCRIPTION) if (folder / DESCRIPTION).is_file() else {"name": folder.name}
         try:
             if described.pop("format_version", FORMAT_VERSION) > FORMAT_VERSION:
                 raise AffectmapError(f"{folder} was made by a newer affectmap. Upgrade to use it.")

@@ -71,7 +71,9 @@ class Features:
             count = (len(samples) + self._shift // 2) // self._shift
             before = self._length // 2 - self._shift // 2
             samples = np.concatenate([samples[:before][::-1], samples, samples[: -self._length : -1]])
-        return np.lib.stride_tricks.sliding_window_view(samples.astype(np.float32), self._length)[:: self._shift][:count]
+        return np.lib.stride_tricks.sliding_window_view(samples.astype(np.float32), self._length)[:: self._shift][
+            :count
+        ]
 
     def _log_energy(self, frames: np.ndarray) -> np.ndarray:
         """Column 0 of the cepstra, which is all that the VAD reads."""
@@ -81,7 +83,7 @@ class Features:
         for start in range(0, len(frames), FRAMES_AT_ONCE):
             block = self._centred(frames[start : start + FRAMES_AT_ONCE])
             np.einsum("ij,ij->i", block, block, out=energy[start : start + FRAMES_AT_ONCE])
-        return np.log(np.maximum(energy, max(self.options.energy_floor, EPSILON)))
+        return np.log(np.maximum(energy, max(self.options.energy_floor, float(EPSILON))))
 
     def _centred(self, frames: np.ndarray) -> np.ndarray:
         if not self.options.remove_dc_offset:

@@ -38,9 +38,13 @@ class Lfpc:
 
     def __post_init__(self) -> None:
         self._length, self._hop = (round(ms * SAMPLE_RATE / 1000) for ms in (self.frame_ms, self.hop_ms))
-        if not (1 <= self.first_band <= self.last_band <= BANDS and 2 <= self._length <= SAMPLE_RATE // 4 and self._hop):
+        if not (
+            1 <= self.first_band <= self.last_band <= BANDS and 2 <= self._length <= SAMPLE_RATE // 4 and self._hop
+        ):
             raise AffectmapError(f"the LFPC settings need bands within 1 to {BANDS}, and frames of at most 250 ms.")
-        self.edges = self.lowest_edge + self.first_bandwidth * np.concatenate([[0], np.cumsum(self.alpha ** np.arange(BANDS))])
+        self.edges = self.lowest_edge + self.first_bandwidth * np.concatenate(
+            [[0], np.cumsum(self.alpha ** np.arange(BANDS))]
+        )
         hertz = scipy.fft.rfftfreq(self._length, 1 / SAMPLE_RATE)[:, None]
         self.bank = ((self.edges[:-1] <= hertz) & (hertz < self.edges[1:])).astype(np.float32)
         if not self.bank.any(axis=0).all():
@@ -51,7 +55,9 @@ class Lfpc:
         """Each frame's power in each band, and its RMS amplitude."""
         frames = np.lib.stride_tricks.sliding_window_view(audio, self._length)[:: self._hop]
         blocks = (frames[start : start + FRAMES_AT_ONCE] for start in range(0, len(frames), FRAMES_AT_ONCE))
-        powers = [np.square(np.abs(scipy.fft.rfft(block * self._window, overwrite_x=True))) @ self.bank for block in blocks]
+        powers = [
+            np.square(np.abs(scipy.fft.rfft(block * self._window, overwrite_x=True))) @ self.bank for block in blocks
+        ]
         return np.concatenate(powers), np.sqrt(np.einsum("ij,ij->i", frames, frames) / self._length)
 
     def coefficients(self, powers: np.ndarray) -> np.ndarray:
@@ -80,7 +86,12 @@ class Lfpc:
         first = self.normalised(powers, rms)[:, self.first_band - 1 : self.last_band]
         second = (first - first.min(axis=0)) / (np.ptp(first, axis=0) + TINY)
         levels = self.coefficients(powers / powers.sum(axis=1, keepdims=True).clip(TINY))
-        measures = [self.energy(audio, rms), relative_deviation(first), relative_deviation(second), second.prod(axis=1).mean()]
+        measures = [
+            self.energy(audio, rms),
+            relative_deviation(first),
+            relative_deviation(second),
+            second.prod(axis=1).mean(),
+        ]
         return np.concatenate([measures, levels.mean(axis=0), levels.std(axis=0)], dtype=np.float32)
 
 

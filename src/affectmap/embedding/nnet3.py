@@ -3,7 +3,7 @@
 import io
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -13,6 +13,7 @@ from kaldiio.matio import write_array
 
 from affectmap.errors import AffectmapError
 
+POOLING_WINDOW = 10_000  # frames, in the networks that are made here
 COMPONENT_START = re.compile(rb"<ComponentName> (\S{1,200}) <(\w{1,80})> ")
 
 
@@ -58,7 +59,7 @@ class Component:
         if not self.is_binary:
             rows = self.body[self.body.index(b"[", start) + 1 : self.body.index(b"]", start)].strip().split(b"\n")
             return np.array([row.split() for row in rows], np.float32)
-        precision, form = self.body[start : start + 2].decode()
+        precision, form = map(chr, self.body[start : start + 2])
         shape = struct.unpack_from({"M": "<xixi", "V": "<xi"}[form], self.body, start + 3)
         if min(shape) < 0:
             raise MalformedNetwork(f"{field} has a negative size")
@@ -117,7 +118,13 @@ def _encoded(value: bool | int | float | np.ndarray) -> bytes:
     return struct.pack("<bi" if isinstance(value, int) else "<bf", 4, value)
 
 
-def write_nnet3(path: Path, node_lines: Sequence[str], components: dict[str, tuple[str, Sequence[Field]]]) -> None:
+def spliced(source: str, offsets: Sequence[int]) -> str:
+    """The descriptor that joins a node's frames at these offsets."""
+    terms = [f"Offset({source}, {offset})" if offset else source for offset in offsets]
+    return f"Append({', '.join(terms)})" if len(terms) > 1 else terms[0]
+
+
+def write_nnet3(path: Path, node_lines: Sequence[str], components: Mapping[str, tuple[str, Sequence[Field]]]) -> None:
     """Write a binary raw model. Each component is its type and its fields, in the order that Kaldi reads them."""
     parts = [b"\0B<Nnet3> \n", "".join(f"{line}\n" for line in node_lines).encode()]
     parts += [b"\n<NumComponents> ", _encoded(len(components))]

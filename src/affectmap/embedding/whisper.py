@@ -8,8 +8,8 @@ import numpy as np
 from affectmap.audio.condition import FULL_SCALE
 from affectmap.audio.source import SAMPLE_RATE
 from affectmap.audio.speech import active_blocks
-from affectmap.embedding.extras import require_torch
 from affectmap.embedding.extractor import Embed, Extractor
+from affectmap.embedding.extras import require_torch
 from affectmap.embedding.projection import Projection
 from affectmap.embedding.whisper_weights import fetch_weights
 

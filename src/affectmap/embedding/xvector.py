@@ -11,7 +11,6 @@ from affectmap.errors import AffectmapError
 from affectmap.files import read_text
 
 
-
 class Network:
     """Opening one checks that the folder's parts fit together."""
 
@@ -87,7 +86,9 @@ class Network:
         try:
             return fold_layers(self._nnet, self._feature_count)
         except NotNative as obstacle:
-            raise AffectmapError(f"{self._path}: the native engine cannot run {obstacle}. Use --engine kaldi.") from None
+            raise AffectmapError(
+                f"{self._path}: the native engine cannot run {obstacle}. Use --engine kaldi."
+            ) from None
         except PARSE_ERRORS as error:
             raise not_a_network(self._path, error) from None
 

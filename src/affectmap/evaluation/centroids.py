@@ -55,7 +55,9 @@ def _measure(rows: pd.DataFrame, contrast: Contrast, seed: int | None) -> dict[s
     return measures
 
 
-def centroid_tables(predictions: pd.DataFrame, extractor_corpora: Collection[str], seed: int) -> dict[str, pd.DataFrame]:
+def centroid_tables(
+    predictions: pd.DataFrame, extractor_corpora: Collection[str], seed: int
+) -> dict[str, pd.DataFrame]:
     centroids, distances, by_speaker, verdicts = [], [], [], []
     for train, corpus, rows in placements(predictions):
         if (rows := rows[rows["emotion"] != ""]).empty:

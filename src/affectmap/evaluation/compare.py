@@ -38,7 +38,9 @@ def compare_experiments(first: Path, second: Path, seed: int = 0) -> pd.DataFram
             seed,
         )
         train = key_a[0] if key_a == key_b else f"{key_a[0]} / {key_b[0]}"
-        rows.append((train, *key_a[1:], len(both), ccc(truth, a), ccc(truth, b), ccc(truth, b) - ccc(truth, a), low, high))
+        rows.append(
+            (train, *key_a[1:], len(both), ccc(truth, a), ccc(truth, b), ccc(truth, b) - ccc(truth, a), low, high)
+        )
     if not rows:
         raise AffectmapError(f"{first} and {second} scored no rated utterance under the same protocol and test set.")
     return pd.DataFrame(rows, columns=[*CELL, "n", "ccc_a", "ccc_b", "difference", "low", "high"])

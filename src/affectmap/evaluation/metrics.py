@@ -51,7 +51,9 @@ def speaker_interval(
         return NO_INTERVAL
     sums = np.column_stack([np.bincount(index, column) for column in terms.T])
     random = np.random.default_rng(seed)
-    draws = [np.bincount(random.integers(len(names), size=len(names)), minlength=len(names)) @ sums for _ in range(RESAMPLES)]
+    draws = [
+        np.bincount(random.integers(len(names), size=len(names)), minlength=len(names)) @ sums for _ in range(RESAMPLES)
+    ]
     with np.errstate(invalid="ignore", divide="ignore"):
         values = statistic(np.array(draws))
     if not (values := values[np.isfinite(values)]).size:

@@ -65,7 +65,9 @@ def score_tables(predictions: pd.DataFrame, sets: Sets, seed: int) -> dict[str, 
         if np.isnan(low):
             by_speaker += [cell | {"speaker": speaker} | _measures(part) for speaker, part in rows.groupby(speakers)]
     return {
-        "scores": pd.DataFrame(pooled, columns=[*CELL, "n", "ccc", "ccc_low", "ccc_high", "mae", "speakers", "coverage"]),
+        "scores": pd.DataFrame(
+            pooled, columns=[*CELL, "n", "ccc", "ccc_low", "ccc_high", "mae", "speakers", "coverage"]
+        ),
         "folds": pd.DataFrame(by_fold, columns=[*CELL, "fold", "n", "ccc", "mae"]),
         "group_scores": pd.DataFrame(by_group, columns=[*CELL, "group", "n", "ccc", "mae"]),
         "speaker_scores": pd.DataFrame(by_speaker, columns=[*CELL, "speaker", "n", "ccc", "mae"]),

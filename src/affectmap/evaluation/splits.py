@@ -98,6 +98,8 @@ def assert_disjoint(table: pd.DataFrame, train: np.ndarray, test: np.ndarray, pr
         raise AssertionError(f"a {protocol} fold has an utterance on both sides")
     apart = {"speaker": ["speaker"], "speaker-text": ["speaker", "text"], "cross-corpus": ["corpus"]}
     for column in apart.get(protocol, []):
-        sides = (set(map(tuple, table.loc[side, ["corpus", column]].drop_duplicates().to_numpy())) for side in (train, test))
+        sides = (
+            set(map(tuple, table.loc[side, ["corpus", column]].drop_duplicates().to_numpy())) for side in (train, test)
+        )
         if shared := {value for _, value in set.intersection(*sides)} - {UNKNOWN_SPEAKER}:
             raise AssertionError(f"a {protocol} fold has the {column} {shared.pop()} on both sides")

@@ -28,9 +28,15 @@ def _lacks(search_path: str) -> list[str]:
     return [name for name in NEEDED if not shutil.which(name, path=search_path)]
 
 
+def own_build() -> str:
+    """Importing kaldi-io sets KALDI_ROOT to a folder on its author's machine, which no user meant."""
+    root = os.environ.get("KALDI_ROOT", "")
+    return "" if root.endswith("/Tools/kaldi-trunk") and not Path(root).exists() else root
+
+
 def installed_kaldi() -> str | None:
     """The folders of Kaldi's binaries, joined as in PATH, or None if they have yet to be installed."""
-    if root := os.environ.get("KALDI_ROOT"):
+    if root := own_build():
         top = Path(root).absolute()
         search_path = _search_path([*sorted(top.glob("src/*bin")), top / "bin"])
         if missing := _lacks(search_path):

@@ -19,7 +19,7 @@ def run_locally(array: Array) -> None:
     running: set[subprocess.Popen[bytes]] = set()
 
     def run(task: int) -> None:
-        command = ["bash", "-c", GUARDED, array.write_script(task)]
+        command = ["bash", "-c", GUARDED, str(array.write_script(task))]
         quiet = subprocess.DEVNULL
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0) as process:
             running.add(process)

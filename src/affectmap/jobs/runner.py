@@ -7,7 +7,6 @@ Jobs see only relative, generated names, because launchers substitute JOB and ex
 
 import contextlib
 import shlex
-import shutil
 import sys
 import time
 from collections import Counter, defaultdict
@@ -47,6 +46,11 @@ def split_evenly(items: Sequence[Item], count: int) -> list[Sequence[Item]]:
     for item, total in zip(items, totals, strict=True):
         parts[min(int((total - item.cost / 2) * count / (totals[-1] or 1)), count - 1)].append(item)
     return list(parts.values())
+
+
+def in_jobs_of(most: int) -> Callable[[Sequence[Item], int], list[Sequence[Item]]]:
+    """A split into whole rounds of jobs of about `most` items at the most, so that an interruption loses little."""
+    return lambda items, count: split_evenly(items, count * -(-len(items) // (count * most)))
 
 
 @dataclass
@@ -127,7 +131,7 @@ class Jobs:
     def _look_up(
         self, step: Step, items: Sequence[Item], retry: Callable[[Any], bool] | None = None
     ) -> tuple[dict[tuple[str, str], tuple[Path, Any]], list[Item]]:
-        known = {}
+        known: dict[tuple[str, str], tuple[Path, Any]] = {}
         for done in sorted(step.folder.glob("run-*/*/done")):
             job = done.parent
             if not (job / "checked.json").exists() and _lost_keys_after_check(step, job):
@@ -189,10 +193,6 @@ class Jobs:
             for number, job in enumerate(sorted(jobs), 1):
                 (self.log_links / f"{step.name}.{number}.log").symlink_to(_log_of(step, job).absolute())
 
-    def discard(self, step: Step) -> None:
-        """Free the disk space of results that will not be asked for again."""
-        shutil.rmtree(self.work / step.folder, ignore_errors=True)
-
 
 def _log_of(step: Step, job: Path) -> Path:
     return job.parent / "log" / f"{step.name}.{job.name}.log"
@@ -212,7 +212,7 @@ def _lost_keys_after_check(step: Step, job: Path) -> list[str]:
     """Accept a finished job unless keys are missing from its output: Kaldi drops them with only a warning."""
     fingerprints = read_json(job / "items.json")
     collect = step.collect or (lambda folder: (read_lines if step.uses_kaldi else read_results)(folder / OUTPUT))
-    results = collect(job) if (job / OUTPUT).exists() else {}
+    results = collect(job) if step.collect or (job / OUTPUT).exists() else {}
     lost = [key for key in fingerprints if key not in results]
     if not lost:
         files = (path for path in job.iterdir() if path.name != "checked.json" and not path.name.startswith("."))

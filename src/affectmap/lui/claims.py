@@ -29,7 +29,9 @@ def clip_measures(study: Study, vectors: np.ndarray) -> pd.DataFrame:
     """Each clip's axes, with its valence predicted from other speakers."""
     axes = dict(zip(AXES, study.held_out(study.axes(vectors), "speaker").T, strict=True))
     others = {name: vectors[:, index].astype(float) for name, index in MEASURES.items()}
-    return study.rows[["corpus", "utterance", "speaker", "emotion"]].assign(**axes, **others, true_valence=study.valences)
+    return study.rows[["corpus", "utterance", "speaker", "emotion"]].assign(
+        **axes, **others, true_valence=study.valences
+    )
 
 
 def _falling(means: pd.Series) -> str:
@@ -70,11 +72,20 @@ def judge(clips: pd.DataFrame, classification: pd.DataFrame, seed: int) -> Itera
     )
     yield _valence_claim(clips, seed)
     rsd = means["rsd"].reindex(["fearful", "sad", "angry"])
-    yield Claim("The RSD is higher for less dominant emotions", "fearful, sad > angry", _falling(rsd), rsd.idxmin() == "angry")
+    yield Claim(
+        "The RSD is higher for less dominant emotions", "fearful, sad > angry", _falling(rsd), rsd.idxmin() == "angry"
+    )
     likeness = means["rsd"].corr(means["bounded_rsd"], method="spearman")
-    yield Claim("Both normalisations show one trend (rank correlation above 0.7)", "a similar trend", f"{likeness:.2f}", likeness > 0.7)
+    yield Claim(
+        "Both normalisations show one trend (rank correlation above 0.7)",
+        "a similar trend",
+        f"{likeness:.2f}",
+        likeness > 0.7,
+    )
     order = _falling(means["lfpc_ps"].reindex(PRODUCT_ORDER))
-    yield Claim("LFPC_ps orders the negative emotions", " > ".join(PRODUCT_ORDER), order, order == " > ".join(PRODUCT_ORDER))
+    yield Claim(
+        "LFPC_ps orders the negative emotions", " > ".join(PRODUCT_ORDER), order, order == " > ".join(PRODUCT_ORDER)
+    )
     correlations = [clips[a].corr(clips[b]) for a, b in combinations(AXES, 2)]
     yield Claim(
         "The axes have small positive correlations (0 to 0.3)",
@@ -88,7 +99,9 @@ def judge(clips: pd.DataFrame, classification: pd.DataFrame, seed: int) -> Itera
     svm, knn = paper_protocol.loc["svm", ONE_AGAINST_SIX], paper_protocol.loc["knn", SEVEN_CLASS]
     for name, row, published in (("One-against-six SVM", svm, PUBLISHED_SVM), ("Seven-class k-NN", knn, PUBLISHED_KNN)):
         holds = row["accuracy"] >= published - CLOSE_ENOUGH
-        yield Claim(f"{name} reaches its accuracy (within 2 points)", f"{published:.2%}", f"{row['accuracy']:.2%}", holds)
+        yield Claim(
+            f"{name} reaches its accuracy (within 2 points)", f"{published:.2%}", f"{row['accuracy']:.2%}", holds
+        )
     yield Claim(
         "That SVM does better than always answering no (by 2 points)",
         f"{PUBLISHED_SVM:.2%} against {svm['chance']:.2%}",

@@ -50,17 +50,23 @@ class Study:
         counts = self.corpus["emotion"].value_counts().reindex(self.emotions, fill_value=0)
         each = min(counts.min(), self.most_per_emotion or len(self.corpus))
         if each < 3:
-            raise AffectmapError(f"{self.corpus['corpus'].iloc[0]} has {each} usable clips of '{counts.idxmin()}'; it needs 3.")
+            raise AffectmapError(
+                f"{self.corpus['corpus'].iloc[0]} has {each} usable clips of '{counts.idxmin()}'; it needs 3."
+            )
         shuffled = self.corpus.iloc[shuffled_ranks(self.corpus["utterance"], self.seed, "lui").argsort()]
         chosen = shuffled[shuffled["emotion"].isin(self.emotions)].groupby("emotion").head(each).sort_index()
         self.positions, self.rows = chosen.index.to_numpy(), chosen.reset_index(drop=True)
         self.labels = self.rows["emotion"].to_numpy(str)
         self.valences = valence_classes(self.labels, self.settings["valence"])
-        splitter = StratifiedKFold(min(self.settings["classifiers"]["folds"], each), shuffle=True, random_state=self.seed)
+        splitter = StratifiedKFold(
+            min(self.settings["classifiers"]["folds"], each), shuffle=True, random_state=self.seed
+        )
         by_speaker = held_out_folds(self.rows.join(draw_splits(self.rows, self.seed)), "speaker")
         self.folds = {
             "kfold": list(splitter.split(self.labels, self.labels)),
-            "speaker": [(train, test) for _, train, test in by_speaker if set(self.labels[train]) == set(self.emotions)],
+            "speaker": [
+                (train, test) for _, train, test in by_speaker if set(self.labels[train]) == set(self.emotions)
+            ],
         }
         if sum(len(test) for _, test in self.folds["speaker"]) < len(self.rows):
             raise AffectmapError(f"each emotion of {self.corpus['corpus'].iloc[0]} needs two speakers or more.")
@@ -88,20 +94,35 @@ class Study:
         for train, test in self.folds[protocol]:
             values = features(train)
             values = values / np.sqrt(values.shape[1] / 3)  # so that one C means the same for every size of vector
-            classifiers = {"svm": SVC(kernel="linear", C=cost), "knn": KNeighborsClassifier(min(neighbours, len(train)))}
+            classifiers = {
+                "svm": SVC(kernel="linear", C=cost),
+                "knn": KNeighborsClassifier(min(neighbours, len(train))),
+            }
             for name, classifier in classifiers.items():
                 named[name][test] = classifier.fit(values[train], self.labels[train]).predict(values[test])
             for emotion, answers in said_yes.items():
-                answers[test] = classifiers["svm"].fit(values[train], self.labels[train] == emotion).predict(values[test])
+                answers[test] = (
+                    classifiers["svm"].fit(values[train], self.labels[train] == emotion).predict(values[test])
+                )
 
         def scores(truth: np.ndarray, answers: np.ndarray) -> dict[str, float]:
             commonest = np.unique(truth, return_counts=True)[1].max() / len(truth)
-            return {"accuracy": (truth == answers).mean(), "uar": balanced_accuracy_score(truth, answers), "chance": commonest}
+            return {
+                "accuracy": (truth == answers).mean(),
+                "uar": balanced_accuracy_score(truth, answers),
+                "chance": commonest,
+            }
 
-        tasks = pd.DataFrame({emotion: scores(self.labels == emotion, answers) for emotion, answers in said_yes.items()}).T
+        tasks = pd.DataFrame(
+            {emotion: scores(self.labels == emotion, answers) for emotion, answers in said_yes.items()}
+        ).T
         cell = {"classifier": "svm", "task": ONE_AGAINST_SIX, "protocol": protocol}
         yield Outcome(cell | tasks.mean().to_dict(), tasks.rename_axis("emotion").reset_index())
         for name, answers in named.items():
-            confusion = pd.crosstab(self.labels, answers).reindex(index=self.emotions, columns=self.emotions, fill_value=0)
+            confusion = pd.crosstab(self.labels, answers).reindex(
+                index=self.emotions, columns=self.emotions, fill_value=0
+            )
             cell = {"classifier": name, "task": SEVEN_CLASS, "protocol": protocol}
-            yield Outcome(cell | scores(self.labels, answers), confusion.rename_axis(index="emotion", columns=None).reset_index())
+            yield Outcome(
+                cell | scores(self.labels, answers), confusion.rename_axis(index="emotion", columns=None).reset_index()
+            )

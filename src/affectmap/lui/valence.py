@@ -30,7 +30,9 @@ class ValenceRule(NamedTuple):
         count = len(set(valences))
         fitted = LinearDiscriminantAnalysis(priors=np.full(count, 1 / count)).fit(vectors[:, SHAPE], valences)
         lacking = count - len(fitted.coef_)  # with two classes it gives one row, for the second
-        return cls(fitted.classes_, np.pad(fitted.coef_, ((lacking, 0), (0, 0))), np.pad(fitted.intercept_, (lacking, 0)))
+        return cls(
+            fitted.classes_, np.pad(fitted.coef_, ((lacking, 0), (0, 0))), np.pad(fitted.intercept_, (lacking, 0))
+        )
 
     def axes(self, vectors: np.ndarray) -> np.ndarray:
         """Energy, valence and dominance. Dominance is minus the RSD, since a small RSD means a firm voice."""

@@ -83,7 +83,13 @@ def audit(
     for index, (name, change) in enumerate(CHANGES.items(), 1):
         shares = (np.abs(scores[:, index] - scores[:, 0]) < change.tolerance).mean(axis=0)
         rows += [
-            {"check": name, "dimension": dimension, "n": len(kept), "tolerance": change.tolerance, "share": float(share)}
+            {
+                "check": name,
+                "dimension": dimension,
+                "n": len(kept),
+                "tolerance": change.tolerance,
+                "share": float(share),
+            }
             for dimension, share, original in zip(DIMENSIONS, shares, scores[0, 0], strict=True)
             if not np.isnan(original)
         ]

@@ -102,7 +102,8 @@ def _mapped(pool: Executor, function: Callable[[Task], Value], tasks: Iterable[T
 
 def _in_input_order(results: Iterable[Result[Value]]) -> Iterator[Result[Value]]:
     """A recording's segments are read together, wherever they stand in the input."""
-    held, complete, turn, latest = defaultdict(list), set(), 0, None
+    complete: set[int | None] = set()
+    held, turn, latest = defaultdict(list), 0, None
     for result in results:
         if result.position != latest:
             complete.add(latest)
@@ -118,9 +119,11 @@ def _in_input_order(results: Iterable[Result[Value]]) -> Iterator[Result[Value]]
         yield from held[position]
 
 
-def analysed(analysis: Analysis[Value], utterance: Utterance, position: int, piece: Piece | UnusableAudio) -> Result[Value]:
+def analysed(
+    analysis: Analysis[Value], utterance: Utterance, position: int, piece: Piece | UnusableAudio
+) -> Result[Value]:
     if isinstance(piece, UnusableAudio):
-        return Result(position, *((None, None) if utterance.span == Span() else utterance.span), piece)
+        return Result(position, None if utterance.span == Span() else utterance.start, utterance.end, piece)
     try:
         return Result(position, piece.start, piece.end, analysis(piece, utterance))
     except UnusableAudio as fault:

@@ -1,9 +1,8 @@
 """One embedding for each of a user's recordings, by either engine."""
 
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
-import shutil
 
 import numpy as np
 
@@ -36,7 +35,9 @@ def embed_natively(utterances: Sequence[Utterance], extractor: Extractor, precis
     return (result.value for result in analyse_all(embedding_analysis(extractor, precision), utterances, None, jobs))
 
 
-def embed_with_kaldi(utterances: Sequence[Utterance], extractor: Extractor, work: Path, job_count: int | None) -> Vectors:
+def embed_with_kaldi(
+    utterances: Sequence[Utterance], extractor: Extractor, work: Path, job_count: int | None
+) -> Vectors:
     """`work` is removed at the end. After a failure it stays, with its logs, and the next run goes on from it."""
     Network(extractor)
     jobs = Jobs(work.absolute(), count=job_count or usable_cores())

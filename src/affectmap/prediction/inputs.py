@@ -83,10 +83,13 @@ def with_turns(recordings: list[Utterance], path: Path) -> list[Utterance]:
             names += turns_of
         if (name := next((name for name in names if name in turns_of), None)) is None or name in used:
             problem = "no turns" if name is None else "one name for two recordings, so no turns of its own"
-            raise AffectmapError(f"{path} has {problem} for {recording.file}. It names: {', '.join(list(turns_of)[:5])}.")
+            raise AffectmapError(
+                f"{path} has {problem} for {recording.file}. It names: {', '.join(list(turns_of)[:5])}."
+            )
         used.add(name)
         utterances += [
-            replace(recording, start=turn.start, end=turn.end, speaker=turn.speaker, id=turn.id) for turn in turns_of[name]
+            replace(recording, start=turn.start, end=turn.end, speaker=turn.speaker, id=turn.id)
+            for turn in turns_of[name]
         ]
     if unused := turns_of.keys() - used:
         say(f"affectmap: {path}: {len(unused)} of its recordings were not given, such as '{min(unused)}'")

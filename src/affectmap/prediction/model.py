@@ -1,7 +1,7 @@
 """The model that `affectmap.load` returns."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from math import isnan
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def utterances_of(paths: PathLike | Iterable[PathLike], channel: int | None = None, turns: PathLike | None = None) -> list[Utterance]:
+def utterances_of(
+    paths: PathLike | Iterable[PathLike], channel: int | None = None, turns: PathLike | None = None
+) -> list[Utterance]:
     listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not all(isinstance(path, str | os.PathLike) for path in listed):
         raise AffectmapError("expected paths, or one array of samples together with sample_rate=.")
@@ -99,14 +101,18 @@ class Model:
         results = analyse_all(self.score, utterances, timeline, jobs)
         return (row_of(result, utterances[result.position]) for result in results)
 
-    def score(self, piece: Piece, utterance: Utterance) -> dict[str, Any]:
+    def score(self, piece: Piece, utterance: Utterance) -> Mapping[str, Any]:
         regressors = self.stored.regressors
         speech = condition(piece, normalise=self.stored.extractor.normalise, channel=utterance.channel)
         embedding = self._embed(speech.samples)[None]
         values = {"speech_seconds": speech.seconds}
         for index, score in enumerate(regressors.predict(embedding)[0].tolist()):
             name, half_width = DIMENSIONS[index], float(regressors.half_width[index])
-            values |= {name: score, f"{name}_low": max(score - half_width, LOWEST), f"{name}_high": min(score + half_width, HIGHEST)}
+            values |= {
+                name: score,
+                f"{name}_low": max(score - half_width, LOWEST),
+                f"{name}_high": min(score + half_width, HIGHEST),
+            }
             if self._origin:
                 values[RELATIVE[index]] = score - self._origin[index]
         known = {name: value for name, value in values.items() if not isnan(value)}

@@ -14,7 +14,19 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 INTERVALS = [f"{dimension}_{side}" for dimension in DIMENSIONS for side in ("low", "high")]
 RELATIVE = [f"relative_{dimension}" for dimension in DIMENSIONS]
-COLUMNS = ["file", "start", "end", *DIMENSIONS, "speech_seconds", "status", "reason", "speaker", "utterance", *INTERVALS, "unfamiliar"]
+COLUMNS = [
+    "file",
+    "start",
+    "end",
+    *DIMENSIONS,
+    "speech_seconds",
+    "status",
+    "reason",
+    "speaker",
+    "utterance",
+    *INTERVALS,
+    "unfamiliar",
+]
 TEXT_COLUMNS = ("file", "status", "reason", "speaker", "utterance")
 
 

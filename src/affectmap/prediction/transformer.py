@@ -59,7 +59,9 @@ class Embedder(TransformerMixin, BaseEstimator):
         else:
             pieces = [Piece(as_block(samples, self.sample_rate), self.sample_rate) for samples in X]
             utterances = [Utterance(f"array {position}") for position in range(len(pieces))]
-            results = [analysed(analysis, utterances[position], position, piece) for position, piece in enumerate(pieces)]
+            results = [
+                analysed(analysis, utterances[position], position, piece) for position, piece in enumerate(pieces)
+            ]
         for result in results:
             if isinstance(result.value, UnusableAudio):
                 raise AffectmapError(f"{utterances[result.position].file}: {result.value}.")

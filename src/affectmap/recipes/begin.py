@@ -10,10 +10,21 @@ from importlib import metadata
 from affectmap import __version__
 from affectmap.errors import AffectmapError, say
 from affectmap.files import source_digest, write_json
-from affectmap.jobs.kaldi import VERSION
+from affectmap.jobs.kaldi import VERSION, own_build
 from affectmap.recipes.experiment import RECORD, Experiment
 
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "soundfile", "soxr", "av", "onnxruntime", "torch", "transformers")
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "pandas",
+    "soundfile",
+    "soxr",
+    "av",
+    "onnxruntime",
+    "torch",
+    "transformers",
+)
 SECONDS_FOR_A_DEAD_RUN_TO_STOP = 10
 
 
@@ -48,7 +59,7 @@ def take_lock(experiment: Experiment, descriptor: int, pid: int) -> None:
 def record(experiment: Experiment) -> None:
     versions = {"affectmap": __version__, "source": source_digest(""), "python": platform.python_version()}
     if experiment.engine == "kaldi":
-        versions["kaldi"] = os.environ.get("KALDI_ROOT") or VERSION
+        versions["kaldi"] = own_build() or VERSION
     for library in LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)

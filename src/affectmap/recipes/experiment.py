@@ -65,7 +65,9 @@ class Experiment:
         return extractor
 
     def missing(self, what: str, stage: int) -> AffectmapError:
-        return AffectmapError(f"{what} missing or out of date in {self.folder}. Run stage {stage} first: --stage {stage}.")
+        return AffectmapError(
+            f"{what} missing or out of date in {self.folder}. Run stage {stage} first: --stage {stage}."
+        )
 
     @contextmanager
     def needing(self, stage_of_step: dict[str, int]) -> Iterator[None]:

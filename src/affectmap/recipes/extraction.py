@@ -10,7 +10,7 @@ from affectmap.corpora.download import downloaded_root, fetch_corpus
 from affectmap.corpora.reading import read_corpus
 from affectmap.embedding.pipeline import Clip, add_features, add_vad, add_vectors, condition_clips, usable
 from affectmap.errors import AffectmapError, say
-from affectmap.files import checksum, digest, file_state, locked, read_json, write_json, write_text
+from affectmap.files import checksum, digest, file_state, locked, write_json, write_text
 from affectmap.recipes.data_dirs import claim_data_dir, write_data_dir
 from affectmap.recipes.experiment import Experiment
 
@@ -55,12 +55,14 @@ class Extraction:
         for corpus in self.corpora:
             folder = experiment.folder / "xvectors" / corpus.name
             clips = usable(self.by_corpus[corpus.name])
-            write_table(folder / "xvector.scp", {clip.utterance.id: f"{experiment.work}/{clip.vector}" for clip in clips})
+            write_table(
+                folder / "xvector.scp", {clip.utterance.id: f"{experiment.work}/{clip.vector}" for clip in clips}
+            )
             write_json(folder / "skipped.json", self.skipped(corpus))
-            write_text(folder / "made_from", _origin(experiment, corpus.name))
+            write_text(folder / "made_from", origin_of(experiment, corpus.name))
 
 
-def _origin(experiment: Experiment, name: str) -> str:
+def origin_of(experiment: Experiment, name: str) -> str:
     if not (listing := _listing(experiment, name)).exists():
         raise experiment.missing(f"the data of {name} is", 0)
     return digest(experiment.work, experiment.extractor.checksum, experiment.engine, checksum(listing)) + "\n"
@@ -136,7 +138,11 @@ def extract(experiment: Experiment, running: set[int], last: int) -> Extraction:
     """Take the clips up to stage `last`. Stages outside `running` must have been done."""
     jobs, extractor = experiment.jobs, experiment.extractor
     # The lui recipe does all of extraction in its stage 2.
-    with experiment.needing({step: min(stage, 1) * 2 for step, stage in STAGE_OF_STEP.items()} if experiment.recipe == "lui" else STAGE_OF_STEP):
+    with experiment.needing(
+        {step: min(stage, 1) * 2 for step, stage in STAGE_OF_STEP.items()}
+        if experiment.recipe == "lui"
+        else STAGE_OF_STEP
+    ):
         extraction = Extraction(experiment, load_corpora(experiment), extractor.normalise, run=bool(running))
         if experiment.engine == "kaldi":
             add_features(jobs, extraction.clips, extractor.front_end, run=1 in running)
@@ -170,7 +176,7 @@ def extract_xvectors(experiment: Experiment) -> None:
 def vectors_state(experiment: Experiment) -> str:
     """A digest of the embeddings and labels that later stages read. It links what another experiment stored."""
     folders = {name: experiment.folder / "xvectors" / name for name in experiment.corpora}
-    origins = {name: _origin(experiment, name) for name in folders}
+    origins = {name: origin_of(experiment, name) for name in folders}
 
     def is_current(name: str) -> bool:
         record = folders[name] / "made_from"

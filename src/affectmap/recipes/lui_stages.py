@@ -18,15 +18,25 @@ def variants(experiment: Experiment) -> Iterator[tuple[str, dict[str, Any]]]:
     features = experiment.settings["features"]
     yield AS_SET, features
     for name, values in experiment.settings["alternatives"].items():
-        yield from ((f"{name} = {str(value).lower()}", features | {name: value}) for value in values if value != features[name])
+        yield from (
+            (f"{name} = {str(value).lower()}", features | {name: value}) for value in values if value != features[name]
+        )
 
 
-def lfpc_locations(experiment: Experiment, features: dict[str, Any], *, only_main: bool, run: bool) -> dict[str, dict[str, str]]:
+def lfpc_locations(
+    experiment: Experiment, features: dict[str, Any], *, only_main: bool, run: bool
+) -> dict[str, dict[str, str]]:
     """For each corpus, where each utterance's measures are. They are taken at the recording's own level."""
     corpora = load_corpora(experiment)[: 1 if only_main else None]
     with experiment.needing(dict.fromkeys(STAGE_OF_STEP, 1)):
         extraction = Extraction(experiment, corpora, normalise=False, run=run)
-        add_vectors(experiment.jobs, extraction.clips, Extractor(experiment.folder, "lfpc", "lfpc", settings=features), "native", run=run)
+        add_vectors(
+            experiment.jobs,
+            extraction.clips,
+            Extractor(experiment.folder, "lfpc", "lfpc", settings=features),
+            "native",
+            run=run,
+        )
     return {
         name: {clip.utterance.id: f"{experiment.work}/{clip.vector}" for clip in usable(clips)}
         for name, clips in extraction.by_corpus.items()

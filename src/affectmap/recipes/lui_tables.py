@@ -43,7 +43,13 @@ class Material:
 
     def study(self, role: str) -> Study:
         settings, most = self.experiment.settings, self.experiment.settings["clips"]["per_emotion"]
-        return Study(self.corpus(role), settings["clips"][f"{role}_emotions"], settings, self.experiment.seed, most if role == "main" else None)
+        return Study(
+            self.corpus(role),
+            settings["clips"][f"{role}_emotions"],
+            settings,
+            self.experiment.seed,
+            most if role == "main" else None,
+        )
 
     def predicted_dimensions(self) -> np.ndarray | None:
         """From the open recipe's regressor, trained on the rated corpus."""
@@ -63,7 +69,9 @@ def _classified(study: Study, features: dict[str, Features]) -> tuple[pd.DataFra
         for protocol in PROTOCOLS:
             for summary, detail in study.classify(values, protocol):
                 summaries.append({"features": name} | summary)
-                details.append(detail.assign(features=name, **{key: summary[key] for key in ("classifier", "task", "protocol")}))
+                details.append(
+                    detail.assign(features=name, **{key: summary[key] for key in ("classifier", "task", "protocol")})
+                )
     keys = ["features", "classifier", "task", "protocol"]
     return pd.DataFrame(summaries), pd.concat(details).set_index(keys).reset_index()
 
@@ -96,7 +104,9 @@ def write_tables(experiment: Experiment) -> list[Path]:
         if dimensions is not None:
             features["predicted-avd"] = standardised(dimensions[study.positions])
         is_embedding = experiment.extractor.kind != "lfpc"
-        features[experiment.extractor_name] = standardised(material.embeddings[study.positions], each_column=not is_embedding)
+        features[experiment.extractor_name] = standardised(
+            material.embeddings[study.positions], each_column=not is_embedding
+        )
         tables[f"classification{suffix}"], details = _classified(study, features)
         is_confusion = details["accuracy"].isna()
         tables[f"confusion{suffix}"] = details[is_confusion].dropna(axis=1).convert_dtypes()

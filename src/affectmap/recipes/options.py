@@ -18,13 +18,24 @@ from affectmap.regression.names import COMPARE_ALL, REGRESSORS
 
 MOST_JOBS = 10_000
 # The last stage that each option shapes. A run that starts later keeps the earlier run's value unless given one.
-LAST_STAGE_OF = {"corpora": 0, "train": 0, "test": 0, "extractor": 0, "engine": 0, "config": 0, "seed": 0, "regressor": 4}
+LAST_STAGE_OF = {
+    "corpora": 0,
+    "train": 0,
+    "test": 0,
+    "extractor": 0,
+    "engine": 0,
+    "config": 0,
+    "seed": 0,
+    "regressor": 4,
+}
 
 
 def _whole_number(options: dict[str, str], name: str, default: int, lowest: int, highest: int) -> int:
     text = options.get(name, str(default))
     if not re.fullmatch(r"\d{1,12}", text) or not lowest <= int(text) <= highest:
-        raise AffectmapError(f"--{name.replace('_', '-')} takes a whole number from {lowest} to {highest}, not '{text}'.")
+        raise AffectmapError(
+            f"--{name.replace('_', '-')} takes a whole number from {lowest} to {highest}, not '{text}'."
+        )
     return int(text)
 
 
@@ -92,8 +103,10 @@ def _check_tuned(experiment: Experiment) -> None:
 
 
 def _check_voxceleb(experiment: Experiment) -> None:
+    from affectmap.training.voxceleb.plan import check_settings
     from affectmap.training.voxceleb.sources import find_sources
 
+    check_settings(experiment.settings)
     experiment.corpora, experiment.left_out = find_sources(experiment.options.get("corpora"))
 
 

@@ -27,7 +27,9 @@ def describe_run(document: Document, experiment: Experiment, skipped: pd.DataFra
     document.heading("How the run was made")
     facts = {"recipe": experiment.recipe, "seed": experiment.seed}
     if experiment.extractor_folder:
-        facts["extractor"] = f"{experiment.extractor_name} ({experiment.extractor.checksum}), {experiment.engine} engine"
+        facts["extractor"] = (
+            f"{experiment.extractor_name} ({experiment.extractor.checksum}), {experiment.engine} engine"
+        )
     for table, settings in experiment.settings.items():
         if table not in ("experiment", "sets", "report"):
             facts[table] = ", ".join(f"{name} = {value}" for name, value in settings.items())

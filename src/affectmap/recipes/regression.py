@@ -37,7 +37,9 @@ def load_embeddings(experiment: Experiment) -> tuple[pd.DataFrame, np.ndarray]:
         locations += [listed[utterance.id] for utterance in utterances]
     if not rows:
         raise AffectmapError(f"no utterance has an embedding. The reasons are in {experiment.folder}/xvectors.")
-    table = pd.DataFrame(rows, columns=["corpus", *vars(Utterance(""))]).astype(dict.fromkeys((*DIMENSIONS, "end"), float))
+    table = pd.DataFrame(rows, columns=["corpus", *vars(Utterance(""))]).astype(
+        dict.fromkeys((*DIMENSIONS, "end"), float)
+    )
     names = dict(zip(DIMENSIONS, RATINGS, strict=True)) | {"id": "utterance"}
     return table.rename(columns=names), np.stack(list(read_entries(locations)))
 
@@ -61,7 +63,9 @@ class Regression:
         protocols = experiment.settings["experiment"]["protocols"]
         self.fits = plan_fits(self.table, experiment.sets, experiment.main, protocols, self.regressor)
         if not self._main_fits("cross-corpus"):
-            raise AffectmapError(f"'{experiment.main}' has fewer than two rated utterances that could be used. Add more.")
+            raise AffectmapError(
+                f"'{experiment.main}' has fewer than two rated utterances that could be used. Add more."
+            )
         if experiment.regressor == COMPARE_ALL:
             compared = self._main_fits("speaker") + self._main_fits("random")
             self.fits += [fit._replace(regressor=name) for name in REGRESSORS if name != "svr" for fit in compared]
@@ -140,5 +144,8 @@ def predict(experiment: Experiment) -> list[Path]:
         write_csv(paths[2], table.loc[compared, ["regressor", *order]])
     else:
         paths[2].unlink(missing_ok=True)
-    say(f"  {table.index.nunique()} utterances scored, {len(skipped)} skipped" + (f": see {paths[1]}" if len(skipped) else ""))
+    say(
+        f"  {table.index.nunique()} utterances scored, {len(skipped)} skipped"
+        + (f": see {paths[1]}" if len(skipped) else "")
+    )
     return paths

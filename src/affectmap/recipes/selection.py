@@ -31,10 +31,14 @@ class Holdings:
             experiment.left_out += [f"{name}: not a known corpus, and it has no manifest.csv" for name in strangers]
         elif int(experiment.options["stage"]) > 0 and not set(fetchable) & SYNTHETIC.keys():
             prepared = {path.stem: Path(read_json(path)["root"]) for path in experiment.store.glob("corpora/*.json")}
-            self.folders = {name: root for name, root in sorted(prepared.items()) if name not in SYNTHETIC} or self.folders
+            self.folders = {
+                name: root for name, root in sorted(prepared.items()) if name not in SYNTHETIC
+            } or self.folders
 
     def absence(self, name: str) -> str:
-        place = f"expected in {Path(self._parent, name)}" if self._parent else f"expected in --corpora DIR as DIR/{name}"
+        place = (
+            f"expected in {Path(self._parent, name)}" if self._parent else f"expected in --corpora DIR as DIR/{name}"
+        )
         source = f"get it from {CORPORA[name].home}" if name in CORPORA else "give that folder a manifest.csv"
         return f"{name}: {place}; {source}"
 
@@ -44,7 +48,9 @@ class Holdings:
         return {name: str(self.folders[name]) for name in names}
 
     def lacking(self, names: Sequence[str], advice: str = "") -> AffectmapError:
-        at_hand = f"At hand: {', '.join(self.folders)}." if self.folders else "--corpora names the folder above the corpora."
+        at_hand = (
+            f"At hand: {', '.join(self.folders)}." if self.folders else "--corpora names the folder above the corpora."
+        )
         return AffectmapError("\n  ".join(["missing corpus", *map(self.absence, names), f"{at_hand} {advice}".strip()]))
 
 
@@ -87,6 +93,8 @@ def choose_sets(experiment: Experiment) -> None:
         test = [name for name in wanted["test"] or holdings.folders if name in holdings.folders]
         experiment.left_out += [holdings.absence(name) for name in wanted["test"] if name not in holdings.folders]
         unused = [name for name in holdings.folders if name not in (*training, *test)]
-        experiment.left_out += [f"{name}: not one of this recipe's corpora; name it in --test to map it" for name in unused]
+        experiment.left_out += [
+            f"{name}: not one of this recipe's corpora; name it in --test to map it" for name in unused
+        ]
     experiment.sets = sets
     experiment.corpora = holdings.require(list(dict.fromkeys([*training, *test])))

@@ -43,7 +43,9 @@ def _read(path: Path) -> Settings:
 def _check_value(name: str, value: Any, default: Any) -> None:
     wanted = (int, float) if type(default) is float else (type(default),)
     if type(value) not in wanted:
-        raise AffectmapError(f"{name} must be like {str(default).lower() if type(default) is bool else repr(default)}, not {value!r}.")
+        raise AffectmapError(
+            f"{name} must be like {str(default).lower() if type(default) is bool else repr(default)}, not {value!r}."
+        )
     if isinstance(value, list):
         if not value and not name.startswith(MAY_BE_EMPTY):
             raise AffectmapError(f"{name} must not be empty.")
@@ -61,7 +63,9 @@ def _override(defaults: Settings, given: Settings, prefix: str = "") -> Settings
         if prefix.rstrip(".") in OPEN_TABLES:
             _check_value(prefix + key, value, ["corpus"])
         elif key not in defaults:
-            inside = [f"{table}.{name}" for table, names in defaults.items() if isinstance(names, dict) for name in names]
+            inside = [
+                f"{table}.{name}" for table, names in defaults.items() if isinstance(names, dict) for name in names
+            ]
             raise unknown("setting", prefix + key, inside or [prefix + name for name in defaults])
         elif isinstance(defaults[key], dict) and isinstance(value, dict):
             value = _override(defaults[key], value, f"{prefix}{key}.")

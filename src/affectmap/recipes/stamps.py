@@ -21,7 +21,8 @@ def run_unless_done(experiment: Experiment, stage: int, work: str, *, after: Ite
     The stamp is written last, so half a stage is never taken as done.
     """
     choices = [getattr(experiment, name) for name in ("recipe", "settings", "seed", "regressor", "sets", "main")]
-    inputs, upstream = digest(vectors_state(experiment), choices), {}
+    inputs = digest(vectors_state(experiment), choices)
+    upstream: dict[str, str | None] = {}
 
     def stamp_of(number: int) -> Path:
         return experiment.folder / "stamps" / f"stage{number}.json"
@@ -37,5 +38,12 @@ def run_unless_done(experiment: Experiment, stage: int, work: str, *, after: Ite
         say("  already done")
         return
     path.unlink(missing_ok=True)
-    files = [file for output in resolve_name(work)(experiment) for file in (output, *sorted(output.rglob("*"))) if file.is_file()]
-    write_json(path, state | {"outputs": _checksums(experiment, (str(file.relative_to(experiment.folder)) for file in files))})
+    files = [
+        file
+        for output in resolve_name(work)(experiment)
+        for file in (output, *sorted(output.rglob("*")))
+        if file.is_file()
+    ]
+    write_json(
+        path, state | {"outputs": _checksums(experiment, (str(file.relative_to(experiment.folder)) for file in files))}
+    )

@@ -58,7 +58,9 @@ def _scikit_learn_predictions(name: str, train: Rows, test: np.ndarray, seed: in
             estimator = getattr(import_module(f"sklearn.{module}"), estimator_name)()
             wanted = {"random_state": seed, "n_neighbors": min(5, rated.sum())}
             estimator.set_params(**{key: wanted[key] for key in wanted.keys() & estimator.get_params()})
-            predictions[:, dimension] = estimator.fit(train.embeddings[rated], train.ratings[rated, dimension]).predict(test)
+            predictions[:, dimension] = estimator.fit(train.embeddings[rated], train.ratings[rated, dimension]).predict(
+                test
+            )
     return predictions
 
 

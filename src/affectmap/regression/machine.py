@@ -55,7 +55,9 @@ class Machine:
             scaled = (rows - self.mean) / self.scale
             if not self.gamma:
                 return scaled
-            distances = self._support_terms - 2 * scaled @ self._scaled_support.T + np.square(scaled).sum(axis=1)[:, None]
+            distances = (
+                self._support_terms - 2 * scaled @ self._scaled_support.T + np.square(scaled).sum(axis=1)[:, None]
+            )
             return np.exp(-self.gamma * distances)
 
         blocks = np.array_split(embeddings, len(embeddings) // ROWS_AT_ONCE + 1)
@@ -63,7 +65,9 @@ class Machine:
 
     def then(self, factor: np.ndarray, offset: np.ndarray) -> "Machine":
         """This machine, followed by factor × output + offset."""
-        return Machine(self.mean, self.scale, self.gamma, self.support, self.weights * factor, self.intercept * factor + offset)
+        return Machine(
+            self.mean, self.scale, self.gamma, self.support, self.weights * factor, self.intercept * factor + offset
+        )
 
 
 @dataclass

@@ -77,7 +77,9 @@ class Document:
         """Write figures/, tables/, RESULTS.md and report.html, and return their paths."""
         from affectmap.report.page import render_page
 
-        figures, tables, markdown, page = paths = [folder / name for name in ("figures", "tables", "RESULTS.md", "report.html")]
+        figures, tables, markdown, page = paths = [
+            folder / name for name in ("figures", "tables", "RESULTS.md", "report.html")
+        ]
         with atomic_folder(figures) as draft:
             for picture in (block for block in self.blocks if isinstance(block, Picture)):
                 picture.figure.savefig(draft / f"{picture.name}.png", dpi=DOTS_PER_INCH)
@@ -116,6 +118,18 @@ def _latex(table: Table) -> str:
         return "".join(LATEX.get(character, character) for character in text.replace("\n", " "))
 
     head, *body = (" & ".join(map(escaped, cells)) + r" \\" for cells in (table.headings, *table.rows))
-    opening = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering", rf"\caption{{{escaped(table.caption)}}}"]
-    tabular = [rf"\begin{{tabular}}{{{'l' * len(table.headings)}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+    opening = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escaped(table.caption)}}}",
+    ]
+    tabular = [
+        rf"\begin{{tabular}}{{{'l' * len(table.headings)}}}",
+        r"\toprule",
+        head,
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+    ]
     return "\n".join([*opening, *tabular, r"\end{tabular}", r"\end{table}", ""])

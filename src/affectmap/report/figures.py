@@ -20,7 +20,9 @@ FEWEST_POINTS_FOR_A_DENSITY = 5
 matplotlib.rcParams["text.parse_math"] = False  # a name with $ in it is text
 
 
-def panels(count: int, columns: int = 3, size: tuple[float, float] = (3.3, 3.3), legend_width: float = 1.2) -> tuple[Figure, list[Axes]]:
+def panels(
+    count: int, columns: int = 3, size: tuple[float, float] = (3.3, 3.3), legend_width: float = 1.2
+) -> tuple[Figure, list[Axes]]:
     columns = min(count, columns)
     rows = -(-count // columns)
     figure = Figure((size[0] * columns + legend_width, size[1] * rows), layout="constrained")
@@ -29,14 +31,24 @@ def panels(count: int, columns: int = 3, size: tuple[float, float] = (3.3, 3.3),
 
 def frame_the_plane(axes: Axes, title: str = "") -> None:
     ticks = range(1, 6)
-    axes.set(xlim=(0.9, 5.1), ylim=(0.9, 5.1), xticks=ticks, yticks=ticks, xlabel="valence", ylabel="activation", aspect="equal")
+    axes.set(
+        xlim=(0.9, 5.1),
+        ylim=(0.9, 5.1),
+        xticks=ticks,
+        yticks=ticks,
+        xlabel="valence",
+        ylabel="activation",
+        aspect="equal",
+    )
     axes.set_title(title, fontsize=10)
     axes.axhline(3, color="0.88", linewidth=0.8, zorder=0)
     axes.axvline(3, color="0.88", linewidth=0.8, zorder=0)
 
 
 def emotion_legend(figure: Figure, emotions: Sequence[str], extra: Sequence[Line2D] = ()) -> None:
-    handles = [Line2D([], [], color=colour_of(name), marker="o", linestyle="", label=name or "no class") for name in emotions]
+    handles = [
+        Line2D([], [], color=colour_of(name), marker="o", linestyle="", label=name or "no class") for name in emotions
+    ]
     figure.legend(handles=[*handles, *extra], loc="outside right center", frameon=False, fontsize=9)
 
 
@@ -50,7 +62,9 @@ def scatter_map(groups: Mapping[str, pd.DataFrame]) -> Figure:
     emotions = in_usual_order(pd.concat(rows["emotion"] for rows in groups.values()))
     for axes, (title, rows) in zip(all_axes, groups.items(), strict=True):
         colours = rows["emotion"].map(colour_of) if emotions != [""] else PLAIN
-        axes.scatter(rows["valence"], rows["activation"], s=7, c=colours, alpha=0.5, linewidths=0, rasterized=len(rows) > 2000)
+        axes.scatter(
+            rows["valence"], rows["activation"], s=7, c=colours, alpha=0.5, linewidths=0, rasterized=len(rows) > 2000
+        )
         for emotion, part in rows[rows["emotion"] != ""].groupby("emotion"):
             _mark_centroid(axes, part, str(emotion))
         frame_the_plane(axes, title)
@@ -90,7 +104,14 @@ def centroid_map(centroids: pd.DataFrame) -> Figure:
     shapes = []
     for index, (corpus, rows) in enumerate(centroids.groupby("corpus", sort=False)):
         marker, label = MARKERS[index % len(MARKERS)], title_of(str(corpus)) + (" (seen)" if rows["seen"].any() else "")
-        axes.scatter(rows["valence"], rows["activation"], s=70, c=rows["emotion"].map(colour_of), marker=marker, edgecolors="white")
+        axes.scatter(
+            rows["valence"],
+            rows["activation"],
+            s=70,
+            c=rows["emotion"].map(colour_of),
+            marker=marker,
+            edgecolors="white",
+        )
         shapes.append(Line2D([], [], color="black", marker=marker, markerfacecolor="none", linestyle="", label=label))
     frame_the_plane(axes)
     emotion_legend(figure, in_usual_order(centroids["emotion"]), shapes)

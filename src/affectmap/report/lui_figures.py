@@ -15,7 +15,7 @@ def mean_axes(clips: pd.DataFrame, across: str, up: str) -> Figure:
     for emotion, rows in clips.groupby("emotion"):
         means, spreads = rows[[across, up]].mean(), rows[[across, up]].std()
         colour = colour_of(str(emotion))
-        axes.errorbar(*means, xerr=spreads[across], yerr=spreads[up], color=colour, alpha=0.35, linewidth=1)
+        axes.errorbar(means[across], means[up], xerr=spreads[across], yerr=spreads[up], color=colour, alpha=0.35, linewidth=1)
         axes.plot(*means, "o", color=colour, markersize=10, markeredgecolor="white")
     axes.set(xlabel=across, ylabel=up)
     emotion_legend(figure, in_usual_order(clips["emotion"]))
@@ -38,7 +38,9 @@ def confusions(matrices: Mapping[str, pd.DataFrame]) -> Figure:
         most, ticks = matrix.sum(axis=1).max(), range(len(matrix))
         axes.imshow(matrix.to_numpy(float), cmap="Blues", vmin=0, vmax=most)
         for (row, column), count in np.ndenumerate(matrix):
-            axes.text(column, row, count or "", ha="center", va="center", color="white" if count > most / 2 else "black")
+            axes.text(
+                column, row, count or "", ha="center", va="center", color="white" if count > most / 2 else "black"
+            )
         axes.set_xticks(ticks, matrix.columns, rotation=40, ha="right")
         axes.set(yticks=ticks, yticklabels=matrix.index, title=title, xlabel="answer", ylabel="acted")
     return figure

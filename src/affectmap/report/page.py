@@ -42,7 +42,9 @@ def _embedded_clips(rows: pd.DataFrame, channel: int | None) -> list[str | None]
         for index, piece in cut_spans(Recording(file), [span for _, span in cuts]):
             if isinstance(piece, Piece):
                 encoded = io.BytesIO()
-                soundfile.write(encoded, condition(piece, normalise=True, channel=channel).samples, SAMPLE_RATE, format="MP3")
+                soundfile.write(
+                    encoded, condition(piece, normalise=True, channel=channel).samples, SAMPLE_RATE, format="MP3"
+                )
                 clips[cuts[index][0]] = f"data:audio/mpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
     return clips
 
@@ -67,7 +69,9 @@ def explorer(
 
     columns = {name: coded(name) for name in {*filters, "file", "label"}}
     base = folder.resolve()
-    links = [quote(os.fsencode(os.path.relpath(file, base))) if _is_file(file) else None for file in columns["file"]["names"]]
+    links = [
+        quote(os.fsencode(os.path.relpath(file, base))) if _is_file(file) else None for file in columns["file"]["names"]
+    ]
     if "file" not in filters:  # a published page need not show where the corpus is kept
         columns["file"]["names"] = []
     data = {
@@ -91,6 +95,8 @@ def render_page(document: Document, figures: Path) -> str:
     if any(isinstance(block, Explorer) for block in document.blocks):
         sources = (files("plotly") / "package_data" / "plotly.min.js", templates / "explorer.js")
         scripts = [source.read_text(encoding="utf-8") for source in sources]
-    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string((templates / "page.html").read_text(encoding="utf-8"))
+    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(
+        (templates / "page.html").read_text(encoding="utf-8")
+    )
     blocks = [(type(block).__name__, block) for block in document.blocks]
     return template.render(title=document.title, blocks=blocks, scripts=scripts, embedded_png=embedded_png)

@@ -16,7 +16,9 @@ def with_interval(value: float, low: float, high: float, decimals: int = 3) -> s
     return f"{value:.{decimals}f}" + ("" if pd.isna(low) else f" [{low:.{decimals}f}, {high:.{decimals}f}]")
 
 
-def _beside_published(ours: pd.DataFrame, theirs: pd.DataFrame, keys: list[str], measures: dict[str, str]) -> pd.DataFrame:
+def _beside_published(
+    ours: pd.DataFrame, theirs: pd.DataFrame, keys: list[str], measures: dict[str, str]
+) -> pd.DataFrame:
     """The published columns appear only if the paper has any of these rows."""
     both = ours.merge(theirs, on=keys, how="left", suffixes=("", "_paper"))
     table = both[keys].copy()
@@ -36,7 +38,9 @@ def score_rows(scores: pd.DataFrame, leading: list[str]) -> pd.DataFrame:
         if "protocol" in row:
             row["protocol"] = f"{row['protocol']} ({PROTOCOLS[row['protocol']]})"
         row["n"] = part["n"].max()
-        row |= {f"{each.dimension} CCC": with_interval(each.ccc, each.ccc_low, each.ccc_high) for each in part.itertuples()}
+        row |= {
+            f"{each.dimension} CCC": with_interval(each.ccc, each.ccc_low, each.ccc_high) for each in part.itertuples()
+        }
         rows.append(row | {"MAE": " / ".join(f"{value:.2f}" for value in part["mae"])})
     return pd.DataFrame(rows)
 
@@ -76,7 +80,9 @@ def table3_means(means: pd.DataFrame, distances: pd.DataFrame) -> pd.DataFrame:
 def table4(folds: pd.DataFrame) -> pd.DataFrame:
     summary = folds.groupby(["train", "dimension"], sort=False)[["ccc", "mae"]].agg(["mean", "std"])
     ours = summary.stack().rename_axis(["train", "dimension", "statistic"]).reset_index()
-    return _beside_published(ours, published("table4"), ["train", "dimension", "statistic"], {"ccc": "CCC", "mae": "MAE"})
+    return _beside_published(
+        ours, published("table4"), ["train", "dimension", "statistic"], {"ccc": "CCC", "mae": "MAE"}
+    )
 
 
 def verdicts(hypothesis: pd.DataFrame) -> pd.DataFrame:

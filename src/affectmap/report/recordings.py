@@ -42,7 +42,9 @@ def _map(rows: pd.DataFrame) -> Figure:
     few = len(rows) <= MOST_LABELLED_POINTS
     axes.scatter(rows["valence"], rows["activation"], s=36 if few else 10, color=PLAIN, alpha=0.6, linewidths=0)
     for row in rows.itertuples() if few else ():
-        axes.annotate(_name(row.file), (row.valence, row.activation), xytext=(5, 3), textcoords="offset points", fontsize=8)
+        axes.annotate(
+            _name(row.file), (row.valence, row.activation), xytext=(5, 3), textcoords="offset points", fontsize=8
+        )
     frame_the_plane(axes, f"{len(rows)} scored")
     return figure
 
@@ -62,24 +64,40 @@ def write_report(rows: pd.DataFrame, path: Path, model: ModelFolder, *, embed_au
         document.paragraph("This model was trained on synthetic speech. Its scores are not results.", is_warning=True)
     is_ok, in_parts = rows["status"] == "ok", rows["file"].duplicated(keep=False)
     document.paragraph(
-        f"{is_ok.sum()} of {len(rows)} files or windows were scored. Activation runs from calm (1) to excited (5), valence "
-        "from negative to positive, and dominance from weak to strong. They say how a voice sounds, not what a person feels."
+        f"{is_ok.sum()} of {len(rows)} files or windows were scored. Activation runs from calm (1) to "
+        "excited (5), valence "
+        "from negative to positive, and dominance from weak to strong. They say how a voice sounds, "
+        "not what a person feels."
     )
     times = rows["start"].map(" at {:g} s".format).where(in_parts, "")
     points = rows.assign(label=rows["file"].map(_name) + times)[rows["start"].notna()]
     filters = ["file", "speaker"] if (rows["speaker"] != "").any() else ["file"]
     scored_or_silent = points if not embed_audio else points[points["status"] == "ok"]
     document.blocks.append(
-        explorer(scored_or_silent, filters, path.parent, embed_audio=embed_audio, timeline=bool(in_parts.any()), channel=channel)
+        explorer(
+            scored_or_silent,
+            filters,
+            path.parent,
+            embed_audio=embed_audio,
+            timeline=bool(in_parts.any()),
+            channel=channel,
+        )
     )
     by_file = rows[is_ok].groupby(filters, sort=False)
-    means = by_file[list(DIMENSIONS)].mean().assign(rows=by_file.size(), unfamiliar=by_file["unfamiliar"].sum()).reset_index()
+    means = (
+        by_file[list(DIMENSIONS)]
+        .mean()
+        .assign(rows=by_file.size(), unfamiliar=by_file["unfamiliar"].sum())
+        .reset_index()
+    )
     document.heading("Scores")
     caption = "Mean scores, the rows behind them, and how many of those sound unlike the model's training speech."
     document.table("scores", caption + _cut_short(means), means.head(MOST_TABLE_ROWS), decimals=2)
     if len(skipped := rows.loc[~is_ok, ["file", "start", "end", "status", "reason"]]):
         document.heading("Not scored")
-        document.table("skipped", f"Each with its reason.{_cut_short(skipped)}", skipped.head(MOST_TABLE_ROWS), decimals=2)
+        document.table(
+            "skipped", f"Each with its reason.{_cut_short(skipped)}", skipped.head(MOST_TABLE_ROWS), decimals=2
+        )
     document.heading("How it was made")
     document.paragraph(
         f"affectmap {__version__}; the extractor {model.extractor.name} ({model.extractor.checksum}); "
@@ -89,4 +107,6 @@ def write_report(rows: pd.DataFrame, path: Path, model: ModelFolder, *, embed_au
 
 
 def _cut_short(table: pd.DataFrame) -> str:
-    return f" The first {MOST_TABLE_ROWS} of {len(table)}; the CSV output has all." if len(table) > MOST_TABLE_ROWS else ""
+    return (
+        f" The first {MOST_TABLE_ROWS} of {len(table)}; the CSV output has all." if len(table) > MOST_TABLE_ROWS else ""
+    )

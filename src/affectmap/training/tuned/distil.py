@@ -20,7 +20,6 @@ from affectmap.training.tuned.examples import Batch, Example, Examples
 from affectmap.training.tuned.network import Student, export
 from affectmap.training.tuned.validation import validate
 
-STEPS_BETWEEN_CHECKPOINTS = 200
 WARM_UP_SHARE = 0.03
 COLOUR_SHAPES = 6
 
@@ -40,6 +39,8 @@ class Distiller(nn.Module):
         # Back from cepstra to log mel energies, with the frame's log energy standing in for their mean.
         to_mel = np.linalg.pinv(cepstral_matrix(options))
         to_mel[0] = 1
+        if high := self.settings["reference_bins"]:
+            to_mel[1:] -= to_mel[1:, 3:high].mean(axis=1, keepdims=True)
         step = max(len(examples.listed) // 1000, 1)
         sample = np.concatenate([examples.view(index)[0] for index in range(0, len(examples.listed), step)], dtype="f4")
         spread = float((sample @ to_mel).std(axis=0).mean())
@@ -73,7 +74,7 @@ class Distiller(nn.Module):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, decay = self.settings["learning_rate"], self.settings["weight_decay"]
-        hidden = [affine.weight for affine in self.student.affines] if self.settings["muon"] else []
+        hidden = [weight for weight in self.student.affines.parameters() if weight.ndim == 2] if self.settings["muon"] else []
         rest = [parameter for parameter in self.parameters() if all(parameter is not weight for weight in hidden)]
         adam = torch.optim.AdamW(rest, rate, weight_decay=decay, fused=True)
         return [adam, torch.optim.Muon(hidden, rate, decay, adjust_lr_fn="match_rms_adamw")] if hidden else [adam]
@@ -101,7 +102,7 @@ def _train(model: Distiller, examples: Examples, seed: int, checkpoint: Path) ->
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
         recent.append([loss.item() for loss in losses.values()])
-        if (step + 1) % STEPS_BETWEEN_CHECKPOINTS == 0 or step + 1 == steps:
+        if (step + 1) % settings["steps_between_checkpoints"] == 0:
             means = ", ".join(f"{name} {mean:.3f}" for name, mean in zip(losses, np.mean(recent, axis=0), strict=True))
             say(f"step {step + 1} of {steps}: {means}")
             recent.clear()

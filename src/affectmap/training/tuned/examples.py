@@ -83,7 +83,9 @@ class Examples:
                 targets.append(target)
                 bounds.append(bounds[-1] + len(cepstra))
             chosen.append(example)
-        return Batch(_filled(features, frames), _filled(targets, frames // self._period), np.array(bounds), np.array(chosen))
+        return Batch(
+            _filled(features, frames), _filled(targets, frames // self._period), np.array(bounds), np.array(chosen)
+        )
 
 
 def _filled(parts: list[np.ndarray], rows: int) -> np.ndarray:

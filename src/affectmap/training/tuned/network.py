@@ -8,11 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from affectmap.embedding.layers import plan_splices
-from affectmap.embedding.nnet3 import Field, write_nnet3
+from affectmap.embedding.nnet3 import POOLING_WINDOW, Field, spliced, write_nnet3
 
 EPSILON = 1e-3  # Kaldi's, for batch norm
 VARIANCE_FLOOR = 1e-3  # well above float32 noise, so that an idle unit is computed alike by every engine
-POOLING_WINDOW = 10_000
 
 
 class Student(nn.Module):
@@ -63,11 +62,6 @@ class Student(nn.Module):
         return self.embedding(self.statistics(frames, torch.ones(1, len(frames))))[0]
 
 
-def _descriptor(source: str, offsets: list[int]) -> str:
-    terms = [f"Offset({source}, {offset})" if offset else source for offset in offsets]
-    return f"Append({', '.join(terms)})" if len(terms) > 1 else terms[0]
-
-
 def export(student: Student, path: Path) -> str:
     """Write `final.raw`, and return the name of the embedding's node."""
     state = {name: value.double().numpy() for name, value in student.state_dict().items()}
@@ -89,8 +83,10 @@ def export(student: Student, path: Path) -> str:
             weight = weight @ np.kron(np.eye(len(offsets)), state["input_matrix"].T)
             bias = bias - weight @ np.tile(state["input_mean"], len(offsets))
         width = len(bias)
-        source = add_affine(f"{name}.affine", _descriptor(source, offsets), weight, bias)
-        source = add(f"{name}.relu", "RectifiedLinearComponent", source, Dim=width, ValueAvg=none, DerivAvg=none, Count=0.0)
+        source = add_affine(f"{name}.affine", spliced(source, offsets), weight, bias)
+        source = add(
+            f"{name}.relu", "RectifiedLinearComponent", source, Dim=width, ValueAvg=none, DerivAvg=none, Count=0.0
+        )
         source = add(
             f"{name}.batchnorm", "BatchNormComponent", source, Dim=width, BlockDim=width, Epsilon=EPSILON,
             TargetRms=1.0, TestMode=True, Count=1.0, StatsMean=state[f"norms.{index}.running_mean"],

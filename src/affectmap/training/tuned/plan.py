@@ -1,7 +1,7 @@
 """The steps from labelled clips to the two extractor folders. Each is stored, so that a rerun resumes."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from affectmap.embedding.ark import read_entries
 from affectmap.embedding.extractor import Extractor
 from affectmap.embedding.frontend import NO_DITHER, FrontEnd
 from affectmap.embedding.pipeline import Clip
-from affectmap.files import atomic_folder, digest, read_json, write_json, write_text
+from affectmap.files import atomic_folder, digest, read_json, write_json
 from affectmap.jobs.runner import STORE, Item, Jobs, Step
+from affectmap.training.folder import save_xvector_folder
 from affectmap.training.tuned.examples import Example
 from affectmap.training.tuned.reduction import emotion_projection
 from affectmap.training.tuned.teacher import teacher_targets
@@ -33,7 +34,7 @@ class Distillation:
     """With `run=False`, a method only looks up what an earlier stage stored."""
 
     jobs: Jobs
-    corpora: dict[str, Sequence[Clip]]
+    corpora: dict[str, list[Clip]]
     settings: dict[str, Any]
     seed: int
 
@@ -81,9 +82,9 @@ class Distillation:
 
         def write_conf(conf: Path) -> None:
             examples = [
-                Example(view, *target, *labels)
+                Example(view, pooled, frames, *labels)
                 for views, targets in zip(self.views(run=False), self.targets(run=False), strict=True)
-                for view, target, labels in zip(views, targets, self.labels, strict=True)
+                for view, (pooled, frames), labels in zip(views, targets, self.labels, strict=True)
             ]
             paths = {"projection": self.projection(run=False), "checkpoint": f"{STORE}/checkpoints/{identity}.pt"}
             write_json(conf / "examples.json", examples, indent=None)
@@ -95,17 +96,11 @@ class Distillation:
         step = Step("student", program, identity, write_conf, memory_gb=12, threads=threads)
         return self.jobs.map(step, [Item("student", self._data, {})], run=run)[0]
 
-    def save_student(self, folder: Path) -> dict[str, float]:
-        """Write the x-vector folder, and return its scores on the held-out speakers."""
+    def save_student(self, folder: Path) -> None:
         student = self.student(run=False)
-        with atomic_folder(folder) as draft:
-            Extractor(draft, "tuned", normalise=True, training_corpora=list(self.corpora)).describe(draft)
-            self.front_end.save(draft / "conf")
-            shutil.copyfile(self.jobs.work / student["network"], draft / "final.raw")
-            write_text(draft / "extract.config", f"output-node name=output input={student['node']}\n")
-            write_text(draft / "min_chunk_size", f"{self.settings['network']['min_chunk_size']}\n")
-            write_text(draft / "max_chunk_size", "10000\n")
-        return student["scores"]
+        extractor = Extractor(folder, "tuned", normalise=True, training_corpora=list(self.corpora))
+        network, shortest = self.jobs.work / student["network"], self.settings["network"]["min_chunk_size"]
+        save_xvector_folder(extractor, self.front_end, network, student["node"], shortest)
 
     def save_teacher(self, folder: Path) -> None:
         settings = {name: self.settings["teacher"][name] for name in ("model", "revision", "layers")}

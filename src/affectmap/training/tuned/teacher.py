@@ -15,11 +15,11 @@ from affectmap.embedding.pipeline import Clip
 from affectmap.embedding.projection import Projection
 from affectmap.embedding.workers import conditioned_audio
 from affectmap.files import digest, read_json, write_json
-from affectmap.jobs.runner import Item, Jobs, Step, split_evenly
+from affectmap.jobs.runner import Item, Jobs, Step, in_jobs_of
 from affectmap.training.tuned.reduction import principal_components
 
 CLIPS_FOR_FRAME_REDUCTION = 400
-CLIPS_A_JOB = 1000  # so that an interruption loses little
+in_small_jobs = in_jobs_of(1000)
 
 
 def reconditioned(samples: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
@@ -36,10 +36,6 @@ def at_speed(samples: np.ndarray, speed: float) -> np.ndarray:
 
 def clip_items(clips: Sequence[Clip]) -> list[Item]:
     return [Item(clip.utterance.id, clip.content, {"wav.scp": clip.wav}, clip.seconds) for clip in clips]
-
-
-def in_small_jobs(items: Sequence[Item], count: int) -> list[Sequence[Item]]:
-    return split_evenly(items, count * -(-len(items) // (count * CLIPS_A_JOB)))
 
 
 def fit_frame_reduction(conf: Path, job: Path) -> Iterator[tuple[str, str]]:

@@ -26,7 +26,9 @@ def damaged(samples: np.ndarray, settings: dict[str, Any], random: np.random.Gen
     # Starting part of a frame later teaches the network that where frames fall means nothing.
     audio = samples[random.integers(FRAME_SHIFT) :].astype(np.float32)
     if happens("reverb"):
-        audio = degrade.reverberate(audio, degrade.room_response(random.uniform(0.1, 0.6), random.uniform(2, 15), random))
+        audio = degrade.reverberate(
+            audio, degrade.room_response(random.uniform(0.1, 0.6), random.uniform(2, 15), random)
+        )
     if happens("high_pass"):
         audio = degrade.high_pass(audio, random.choice([60, 100, 100, 150, 250]), random.choice([1, 2, 4, 4, 8]))
     if happens("noise"):
