@@ -98,7 +98,7 @@ def _decode_with_ffmpeg(stream: IO[bytes]) -> Sound:
     raw.seek(0)
     try:
         # With no protocol allowed, a playlist in disguise cannot open other files or addresses.
-        container = av.open(raw, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore")
+        container = av.open(raw, "r", options={"protocol_whitelist": "none"})
     except (av.FFmpegError, OSError):
         raise UnusableAudio("it is not audio in a known format, or it is cut off; convert it to WAV or FLAC") from None
     if not container.streams.audio or container.streams.audio[0].codec_context is None:

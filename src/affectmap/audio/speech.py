@@ -1,6 +1,7 @@
 """Telling speech from silence, steady noise and tones, and measuring its level. Neither depends on gain."""
 
 import numpy as np
+import scipy.fft
 
 from affectmap.audio.source import SAMPLE_RATE
 
@@ -12,6 +13,8 @@ WINDOW = np.hanning(FRAME).astype(np.float32)
 BAND_EDGES = np.array([5, 14, 24, 36, 52, 76, 110, 160, 240])  # FFT bins: 156 Hz to 7.5 kHz
 LEAST_CHANGE_DB = 3.0
 LEAST_CHANGING_FRAMES = 3
+# One syllable changes less than a sentence, and noise that is as short has fewer chances to seem to.
+LEAST_CHANGE_IN_A_WORD_DB, WORD_SAMPLES = 2.0, SAMPLE_RATE * 2 // 5
 TONE_SHARE = 0.985
 
 
@@ -43,7 +46,7 @@ def sounds_like_speech(samples: np.ndarray) -> bool:
     """Whether the loud frames change their spectral shape, as speech does and noise, hum and beeps do not."""
     hop = FRAME // 2 if len(samples) < 2 * SAMPLE_RATE else FRAME  # one short word needs the extra frames
     frames = np.lib.stride_tricks.sliding_window_view(samples, FRAME)[::hop]
-    spectrum = np.square(np.abs(np.fft.rfft(frames * WINDOW)[:, : BAND_EDGES[-1]]))
+    spectrum = np.square(np.abs(scipy.fft.rfft(frames * WINDOW, overwrite_x=True)[:, : BAND_EDGES[-1]]))
     bands = np.add.reduceat(spectrum, BAND_EDGES[:-1], axis=1)
     power = bands.sum(axis=1)
     level = _mean_of_active(power)
@@ -59,7 +62,8 @@ def sounds_like_speech(samples: np.ndarray) -> bool:
     shape = 10 * np.log10(smooth + 1e-4 * smooth.max(axis=1, keepdims=True))
     shape -= shape.mean(axis=1, keepdims=True)
     change = np.sqrt(np.square(shape - np.median(shape, axis=0)).mean(axis=1))
-    return int(np.count_nonzero(change > LEAST_CHANGE_DB)) >= LEAST_CHANGING_FRAMES * step
+    least = LEAST_CHANGE_IN_A_WORD_DB if len(change) * hop < WORD_SAMPLES else LEAST_CHANGE_DB
+    return int(np.count_nonzero(change > least)) >= LEAST_CHANGING_FRAMES * step
 
 
 def _share_in_peaks(spectrum: np.ndarray) -> float:

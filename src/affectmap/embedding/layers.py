@@ -25,6 +25,9 @@ class Affine:
     weight: np.ndarray  # outputs × spliced inputs
     bias: np.ndarray
     relu: bool = False
+    # Of the output, as far as a batch norm after it tells.
+    mean: np.ndarray | float = 0.0
+    spread: np.ndarray | float = 1.0
 
 
 @dataclass
@@ -129,6 +132,8 @@ def fold_layers(nnet: Nnet3, feature_count: int) -> Layers:
             current[-1].relu = True
         elif kind == "BatchNormComponent":
             factor, offset = _batch_norm(component)
+            if current and not pending():
+                current[-1].mean, current[-1].spread = -offset / factor, 1 / np.abs(factor)
             scale, shift = scale * factor, shift * factor + offset
         elif kind == "StatisticsExtractionComponent" and component.flag("IncludeVarinance"):  # sic
             period = component.integer("InputPeriod")

@@ -1,5 +1,7 @@
 """Running a list of layers on ONNX Runtime, in float32 or with 8-bit frame layers."""
 
+from dataclasses import replace
+
 import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
@@ -39,13 +41,17 @@ class _Graph:
         output = self.add("Gemm", frames, layer.weight, layer.bias, transB=1)
         return self.add("Relu", output) if layer.relu else output
 
-    def quantised_affine(self, frames: str, layer: Affine, slices: list[slice]) -> str:
+    def quantised_affine(self, frames: str, layer: Affine, below: Affine, slices: list[slice]) -> str:
         """The input's range is measured on each clip alone, so a vector never depends on other clips."""
         levels = self.add("DynamicQuantizeLinear", frames)
         steps = np.maximum(np.abs(layer.weight).max(axis=1), 1e-20) / np.float32(LARGEST_WEIGHT)
-        weights = np.rint(layer.weight / steps[:, None]).astype(np.int8).T
+        rounded = np.rint(layer.weight / steps[:, None])
+        # Rounding errors times the input's mean would shift every frame alike, and pooling cannot average that out.
+        usual = np.resize(below.mean, layer.weight.shape[1])
+        bias = (layer.bias + (layer.weight - rounded * steps[:, None]) @ usual).astype(np.float32)
+        weights = rounded.astype(np.int8).T
         spliced = self.splice(levels, slices)
-        inputs = (spliced, weights, f"{levels}.scale", steps, f"{levels}.zero", "", layer.bias)
+        inputs = (spliced, weights, f"{levels}.scale", steps, f"{levels}.zero", "", bias)
         output = self.add("MatMulIntegerToFloat", *inputs, domain="com.microsoft")
         return self.add("Relu", output) if layer.relu else output
 
@@ -54,6 +60,19 @@ class _Graph:
         deviations = self.add("Sub", frames, mean)
         variance = self.add("ReduceMean", self.add("Mul", deviations, deviations), [0])
         return self.add("Concat", mean, self.add("Sqrt", self.add("Max", variance, variance_floor)), axis=1)
+
+
+def _balanced(frame: list[Affine]) -> list[Affine]:
+    """The same network, with every unit's output scaled to one spread, so that one 8-bit scale suits them all."""
+    layers = list(frame)
+    for index, above in enumerate(frame[1:]):
+        below = layers[index]
+        gain = np.resize(1 / below.spread, len(below.bias)).astype(np.float32)
+        layers[index] = replace(
+            below, weight=below.weight * gain[:, None], bias=below.bias * gain, mean=below.mean * gain
+        )
+        layers[index + 1] = replace(above, weight=above.weight / np.tile(gain, len(above.offsets)))
+    return layers
 
 
 class Runtime:
@@ -67,10 +86,11 @@ class Runtime:
         self._most_frames = layers.last_pooled_frame + right_context + 1
 
         graph, value = _Graph(), "features"
-        for index, (layer, splice) in enumerate(zip(layers.frame, plan, strict=True)):
+        frame = _balanced(layers.frame) if precision == "fast" else layers.frame
+        for index, (layer, splice) in enumerate(zip(frame, plan, strict=True)):
             # Cepstra differ too much in range to share one 8-bit scale.
             if precision == "fast" and index:
-                value = graph.quantised_affine(value, layer, splice.slices)
+                value = graph.quantised_affine(value, layer, frame[index - 1], splice.slices)
             else:
                 value = graph.affine(graph.splice(value, splice.slices), layer)
         value = graph.pool(value, layers.variance_floor)

@@ -19,7 +19,22 @@ import torch  # noqa: E402
 
 HOP, FFT_SIZE = 160, 400
 LONGEST_SAMPLES = 30 * SAMPLE_RATE  # the encoder has positions for no more
+USUAL_FRAMES = 160
 MARGIN_FRAMES = 4  # kept on each side of speech, for weak consonants
+
+
+class _PackedLinear(torch.nn.Module):
+    """With its weights laid out once for oneDNN, a layer runs nearly twice as fast on clips of a few seconds."""
+
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.packed, self.bias = (
+            torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), USUAL_FRAMES),
+            linear.bias,
+        )
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, "none", [], "")
 
 
 class Encoder:
@@ -44,6 +59,10 @@ class Encoder:
             names = self._encoder.state_dict()
             weights = {name: stored.get_tensor(f"model.encoder.{name}").to(self._dtype) for name in names}
         self._encoder.load_state_dict(weights, assign=True)
+        if precision == "fp32" and torch.backends.mkldnn.is_available():
+            for name, module in list(self._encoder.named_modules()):
+                if isinstance(module, torch.nn.Linear):
+                    self._encoder.set_submodule(name, _PackedLinear(module))
         filters = mel_filter_bank(FFT_SIZE // 2 + 1, config.num_mel_bins, 0, 8000, SAMPLE_RATE, "slaney", "slaney")
         self._mel = torch.from_numpy(filters.T).float()
 

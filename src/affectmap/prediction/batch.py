@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -135,6 +136,11 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """A clip's matrices are too small to share out, and the sums' order would depend on the number of threads."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
 def _run(analyse: Callable[[tuple], Result[Value]], tasks: Iterable[Cuts], jobs: int | None) -> Iterator[Result[Value]]:
     if jobs is not None and not 1 <= jobs <= MOST_JOBS:
         raise AffectmapError(f"the number of jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
@@ -145,7 +151,7 @@ def _run(analyse: Callable[[tuple], Result[Value]], tasks: Iterable[Cuts], jobs:
         first, second = next(cuts), next(cuts, None)
         return analyse(first), chain([second], cuts) if second else ()
 
-    with ThreadPoolExecutor(jobs) as pool, _thread_pools().limit(limits=1, user_api="blas"):
+    with ThreadPoolExecutor(jobs) as pool, one_blas_thread():
         for first, rest in _mapped(pool, begin, tasks, 4 * jobs):
             yield first
             yield from _mapped(pool, analyse, rest, 4 * jobs)
@@ -160,6 +166,11 @@ def analyse_all(
         together[position if utterance.span == Span() else utterance.recording].append(position)
     tasks = (_cuts(utterances, positions, timeline) for positions in together.values())
     return _in_input_order(_run(lambda cut: analysed(analysis, utterances[cut[0]], *cut), tasks, jobs))
+
+
+def analyse_pieces(analysis: Analysis[Value], pieces: Iterable[Piece], jobs: int | None) -> Iterator[Result[Value]]:
+    tasks: Iterable[Cuts] = (iter([cut]) for cut in enumerate(pieces))
+    return _run(lambda cut: analysed(analysis, Utterance(""), *cut), tasks, jobs)
 
 
 def analyse_samples(

@@ -10,7 +10,7 @@ from affectmap.audio.decode import as_block
 from affectmap.audio.source import check_format
 from affectmap.corpora.corpus import Utterance
 from affectmap.errors import AffectmapError
-from affectmap.prediction.batch import Analysis, Timeline, analysed
+from affectmap.prediction.batch import Analysis, Timeline, analysed, one_blas_thread
 from affectmap.prediction.rows import Row, as_table, row_of
 
 if TYPE_CHECKING:
@@ -60,7 +60,10 @@ class Stream:
         return self._rows(self._windower.cut(blocks))
 
     def _rows(self, pieces: Iterable[Piece]) -> Iterator[Row]:
-        return (row_of(analysed(self._score, self._source, 0, piece), self._source) for piece in pieces)
+        for piece in pieces:
+            with one_blas_thread():
+                result = analysed(self._score, self._source, 0, piece)
+            yield row_of(result, self._source)
 
     def _table(self, rows: Iterable[Row]) -> "pd.DataFrame":
         if listed := list(rows):

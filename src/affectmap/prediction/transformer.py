@@ -15,7 +15,7 @@ from affectmap.audio.source import UnusableAudio
 from affectmap.corpora.corpus import Utterance
 from affectmap.embedding.extractor import Extractor, find_extractor
 from affectmap.errors import AffectmapError
-from affectmap.prediction.batch import Analysis, analyse_all, analysed
+from affectmap.prediction.batch import Analysis, analyse_all, analyse_pieces
 from affectmap.prediction.embedding import embedding_analysis
 
 
@@ -59,9 +59,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         else:
             pieces = [Piece(as_block(samples, self.sample_rate), self.sample_rate) for samples in X]
             utterances = [Utterance(f"array {position}") for position in range(len(pieces))]
-            results = [
-                analysed(analysis, utterances[position], position, piece) for position, piece in enumerate(pieces)
-            ]
+            results = list(analyse_pieces(analysis, pieces, self.jobs))
         for result in results:
             if isinstance(result.value, UnusableAudio):
                 raise AffectmapError(f"{utterances[result.position].file}: {result.value}.")

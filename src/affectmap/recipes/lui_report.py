@@ -21,7 +21,8 @@ def _verdicts(document: Document, verdicts: pd.DataFrame) -> None:
     own = verdicts[verdicts["choice"] == AS_SET].reset_index(drop=True)
     document.paragraph(
         f"{own['holds'].sum()} of {len(own)} claims hold. The paper's equations and tables are lost, so this is a "
-        "reconstruction: a claim that fails here may hold for formulas that we could not recover."
+        "reconstruction: a claim that fails here may hold for formulas that we could not recover. "
+        "EmoDB's files are all normalised to the same peak, so their energy cannot show how loudly the actors spoke."
     )
     words = own["holds"].map({True: "holds", False: "fails"})
     document.table(

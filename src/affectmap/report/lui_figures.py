@@ -15,7 +15,9 @@ def mean_axes(clips: pd.DataFrame, across: str, up: str) -> Figure:
     for emotion, rows in clips.groupby("emotion"):
         means, spreads = rows[[across, up]].mean(), rows[[across, up]].std()
         colour = colour_of(str(emotion))
-        axes.errorbar(means[across], means[up], xerr=spreads[across], yerr=spreads[up], color=colour, alpha=0.35, linewidth=1)
+        axes.errorbar(
+            means[across], means[up], xerr=spreads[across], yerr=spreads[up], color=colour, alpha=0.35, linewidth=1
+        )
         axes.plot(*means, "o", color=colour, markersize=10, markeredgecolor="white")
     axes.set(xlabel=across, ylabel=up)
     emotion_legend(figure, in_usual_order(clips["emotion"]))
@@ -29,6 +31,8 @@ def product_distribution(clips: pd.DataFrame, emotions: Sequence[str]) -> Figure
         axes.scatter(position + np.linspace(-0.25, 0.25, len(values)), values, s=14, color=colour_of(emotion))
         axes.hlines(values.mean(), position - 0.35, position + 0.35, color="black")
     axes.set(xticks=range(len(emotions)), xticklabels=emotions, ylabel="LFPC_ps", yscale="log")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.tick_params(which="minor", labelleft=False)
     return figure
 
 

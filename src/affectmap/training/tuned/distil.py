@@ -22,6 +22,7 @@ from affectmap.training.tuned.validation import validate
 
 WARM_UP_SHARE = 0.03
 COLOUR_SHAPES = 6
+HUM_BINS = 3  # the lowest bands, which high-pass filters and hum change
 
 
 class Distiller(nn.Module):
@@ -36,11 +37,10 @@ class Distiller(nn.Module):
         self.frame_head = nn.Linear(settings["network"]["widths"][-1], settings["teacher"]["frame_size"])
         self.emotion_head = nn.Linear(targets.shape[1], len(names))
 
-        # Back from cepstra to log mel energies, with the frame's log energy standing in for their mean.
+        # Back from cepstra to log mel energies, with the frame's log energy standing in for their level.
         to_mel = np.linalg.pinv(cepstral_matrix(options))
         to_mel[0] = 1
-        if high := self.settings["reference_bins"]:
-            to_mel[1:] -= to_mel[1:, 3:high].mean(axis=1, keepdims=True)
+        to_mel[1:] -= to_mel[1:, HUM_BINS : self.settings["reference_bins"]].mean(axis=1, keepdims=True)
         step = max(len(examples.listed) // 1000, 1)
         sample = np.concatenate([examples.view(index)[0] for index in range(0, len(examples.listed), step)], dtype="f4")
         spread = float((sample @ to_mel).std(axis=0).mean())
@@ -74,7 +74,11 @@ class Distiller(nn.Module):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, decay = self.settings["learning_rate"], self.settings["weight_decay"]
-        hidden = [weight for weight in self.student.affines.parameters() if weight.ndim == 2] if self.settings["muon"] else []
+        hidden = (
+            [weight for weight in self.student.affines.parameters() if weight.ndim == 2]
+            if self.settings["muon"]
+            else []
+        )
         rest = [parameter for parameter in self.parameters() if all(parameter is not weight for weight in hidden)]
         adam = torch.optim.AdamW(rest, rate, weight_decay=decay, fused=True)
         return [adam, torch.optim.Muon(hidden, rate, decay, adjust_lr_fn="match_rms_adamw")] if hidden else [adam]

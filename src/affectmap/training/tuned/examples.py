@@ -38,8 +38,8 @@ class Examples:
 
         @cache
         def stored(folder: str) -> tuple[np.ndarray, np.ndarray]:
-            cepstra = np.memmap(Path(folder, "cepstra.f16"), np.float16, "r").reshape(-1, feature_count)
-            return np.asarray(cepstra), np.fromfile(Path(folder, "times.i32"), np.int32)
+            cepstra = np.fromfile(Path(folder, "cepstra.f16"), np.float16).reshape(-1, feature_count)
+            return cepstra, np.fromfile(Path(folder, "times.i32"), np.int32)
 
         self._stored = stored
 
