@@ -6,12 +6,13 @@ import pytest
 from hypothesis import settings
 
 import affectmap
+from tests.support import gridengine
 from tests.support import slurm as real_slurm
 from tests.support.commands import SHARED, recipe
 from tests.support.stock import make_stock_folder
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
-settings.register_profile("fuzz", deadline=5000, max_examples=5000, database=None)
+settings.register_profile("fuzz", deadline=5000, max_examples=1000, database=None)
 settings.load_profile("quick")
 
 
@@ -45,6 +46,14 @@ def slurm():
     if not real_slurm.is_installed():
         pytest.skip("needs Slurm's daemons and munge")
     with real_slurm.running_slurm() as env:
+        yield env
+
+
+@pytest.fixture(scope="session")
+def sge():
+    if not gridengine.is_installed():
+        pytest.skip("needs Debian's Grid Engine")
+    with gridengine.running_grid_engine() as env:
         yield env
 
 

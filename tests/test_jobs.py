@@ -1,4 +1,4 @@
-"""Launchers, on this machine and on a real Slurm."""
+"""Launchers, on this machine and on a real Slurm and Grid Engine."""
 
 import os
 import signal
@@ -7,18 +7,19 @@ import sys
 
 import pytest
 
+from tests.support import gridengine
 from tests.support.commands import ROOT, recipe, result_tables, run
 from tests.support.slurm import LAUNCHER, ask, wait_until
 
 LAUNCH = [sys.executable, ROOT / "utils/launch.py"]
+LAUNCHERS = {"local": "local", "slurm": LAUNCHER, "sge": gridengine.LAUNCHER}
 
 
-@pytest.fixture(params=["local", "slurm"])
+@pytest.fixture(params=LAUNCHERS)
 def launcher(request):
     """The command, and its environment."""
-    if request.param == "local":
-        return [*LAUNCH, "local"], {}
-    return [*LAUNCH, *LAUNCHER.split()], request.getfixturevalue("slurm")
+    env = {} if request.param == "local" else request.getfixturevalue(request.param)
+    return [*LAUNCH, *LAUNCHERS[request.param].split()], env
 
 
 def test_kaldi_s_calling_convention_and_log_format(launcher, tmp_path):
@@ -53,12 +54,21 @@ def test_ctrl_c_stops_what_was_started(launcher, tmp_path):
     wait_until(lambda: ask({}, "ps", "-o", "state=", "-p", pid) in ([], ["Z"]), "the job's end")
 
 
-@pytest.mark.parametrize("ending", ["scancel", "scancel --full --signal=KILL"])
-def test_a_cancelled_or_lost_task_runs_again(slurm, tmp_path, ending):
+@pytest.mark.parametrize(
+    ("launcher", "ending"),
+    [
+        ("slurm", "scancel ${SLURM_ARRAY_JOB_ID}_2"),
+        ("slurm", "scancel --full --signal=KILL ${SLURM_ARRAY_JOB_ID}_2"),
+        ("sge", "qdel $JOB_ID -t 2"),
+    ],
+    indirect=["launcher"],
+)
+def test_a_cancelled_or_lost_task_runs_again(launcher, tmp_path, ending):
+    command, env = launcher
     (tmp_path / "task.sh").write_text(
-        f"echo >>tries.$1; [[ $1 = 1 || -e once ]] && exit; touch once; {ending} ${{SLURM_ARRAY_JOB_ID}}_2; sleep 30"
+        f"echo >>tries.$1; [[ $1 = 1 || -e once ]] && exit; touch once; {ending}; sleep 30"
     )
-    done = run([*LAUNCH, *LAUNCHER.split(), "JOB=1:2", "x.JOB.log", "bash", "task.sh", "JOB"], env=slurm, cwd=tmp_path)
+    done = run([*command, "JOB=1:2", "x.JOB.log", "bash", "task.sh", "JOB"], env=env, cwd=tmp_path)
     assert "lost or killed 1 task" in done.stderr
     assert [(tmp_path / f"tries.{n}").read_text() for n in (1, 2)] == ["\n", "\n\n"]
 

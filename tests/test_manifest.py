@@ -57,6 +57,11 @@ def test_a_fault_is_named(tmp_path, text, message):
         read(tmp_path, text)
 
 
+@pytest.mark.parametrize("end", ["1205.5", "1,205.5", "1.205,5", "1\xa0205,5", "20:05.5"])
+def test_times_as_spreadsheets_show_them(tmp_path, end):
+    assert read(tmp_path, f"file;end\na.wav;{end}\n").utterances[0].end == 1205.5
+
+
 def test_a_misspelt_emotion_is_reported_and_is_no_class(tmp_path):
     corpus = read(tmp_path, CLEAN.replace("angry", "agnry"))
     assert corpus.utterances[0].emotion == ""

@@ -29,7 +29,7 @@ def affectmap() -> None:
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]  # file names need not be UTF-8
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # Work is spread over clips, so a BLAS thread pool would only take time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with reported():

@@ -13,6 +13,7 @@ from affectmap.spreadsheet import as_path, as_text
 Row = dict[str, Any]
 FORMATS = ("table", "csv", "jsonl")
 DECIMALS = 6
+TEXT_COLUMNS = ("file", "speaker", "note", "check", "dimension", "train", "test", "protocol")
 
 
 def printable(text: str) -> str:
@@ -54,7 +55,7 @@ def _table_lines(rows: Iterable[Row], widths: dict[str, int], decimals: int) -> 
         return f"…{text[1 - width :]}" if len(text) > width > 0 else text.ljust(width)
 
     widths = {column: width and max(width, len(column)) for column, width in widths.items()}
-    yield "  ".join(column.ljust(width) for column, width in widths.items())
+    yield "  ".join((name.ljust if name in TEXT_COLUMNS else name.rjust)(width) for name, width in widths.items())
     for row in rows:
         yield "  ".join(cell(row.get(column), width) for column, width in widths.items()).rstrip()
 

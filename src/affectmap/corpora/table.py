@@ -16,11 +16,15 @@ MOST_BYTES = 500_000_000
 MOST_ROWS = 2_000_000
 HEADER_WITHIN_LINES = 100
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–"}
+GROUPED = re.compile(r"\d{1,3}([\s.,])\d{3}(?!\1)[.,]\d+")  # with a decimal mark too, thousands are not ambiguous
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
 def parse_number(text: str) -> float | None:
-    text = text.strip().removeprefix("'").replace(",", ".").replace("−", "-")
+    text = text.strip().removeprefix("'").replace("−", "-")
+    if grouped := GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    text = text.replace(",", ".")
     return float(text) if NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
 
 
