@@ -18,6 +18,7 @@ from affectmap.errors import say
 from affectmap.files import atomic_file, read_json
 from affectmap.training.tuned.examples import Batch, Example, Examples
 from affectmap.training.tuned.network import Student, export
+from affectmap.training.tuned.refit import refit_embedding
 from affectmap.training.tuned.validation import validate
 
 WARM_UP_SHARE = 0.03
@@ -125,5 +126,6 @@ def distil(conf: Path, job: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     model = Distiller(settings, examples, targets, options)
     _train(model, examples, settings["seed"], Path(settings["checkpoint"]))
     student = model.student.eval()
+    refit_embedding(student, examples, targets, settings["refit"])
     node = export(student, job / "final.raw")
     yield "student", {"network": str(job / "final.raw"), "node": node, "scores": validate(student, examples, targets)}

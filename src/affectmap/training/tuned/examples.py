@@ -33,6 +33,7 @@ class Batch(NamedTuple):
 class Examples:
     def __init__(self, listed: Sequence[Example], feature_count: int, shortest: int, period: int) -> None:
         self.listed = listed
+        self.copies = len(listed[0].views["bounds"]) - 1  # with the undamaged one
         self._shortest, self._period = shortest, period
         self._teacher = [frames.astype(np.float16) for frames in read_entries(example.frames for example in listed)]
 
@@ -69,7 +70,7 @@ class Examples:
             start = random.integers(len(clean_times) - kept + 1)
             crop = (clean_times[start], clean_times[start + kept - 1] + 1) if kept < len(clean_times) else (0, 1 << 30)
             pair = []
-            for copy in random.choice(len(self.listed[example].views["bounds"]) - 1, 2, replace=False):
+            for copy in random.choice(self.copies, 2, replace=False):
                 cepstra, times = self.view(example, copy)
                 first, stop = np.searchsorted(times, crop)
                 first = min(first + random.integers(self._period), len(times) - 1)

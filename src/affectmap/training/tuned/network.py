@@ -56,10 +56,13 @@ class Student(nn.Module):
         mean = weights @ frames
         return torch.cat([mean, (weights @ frames.square() - mean.square()).clamp(min=VARIANCE_FLOOR).sqrt()], dim=1)
 
-    def forward(self, cepstra: Tensor) -> Tensor:
-        """One clip's embedding."""
+    def pooled(self, cepstra: Tensor) -> Tensor:
+        """One clip's statistics."""
         frames = self.frames(self.standardised(cepstra))
-        return self.embedding(self.statistics(frames, torch.ones(1, len(frames))))[0]
+        return self.statistics(frames, torch.ones(1, len(frames)))[0]
+
+    def forward(self, cepstra: Tensor) -> Tensor:
+        return self.embedding(self.pooled(cepstra))
 
 
 def export(student: Student, path: Path) -> str:

@@ -78,7 +78,10 @@ class Distillation:
         ]
 
     def student(self, *, run: bool = True) -> dict[str, Any]:
-        identity = digest(self.settings, self.seed, self._data)
+        # The checkpoint's name leaves out the refit, which can then change without any training.
+        identity = digest(
+            {name: table for name, table in self.settings.items() if name != "refit"}, self.seed, self._data
+        )
 
         def write_conf(conf: Path) -> None:
             examples = [
@@ -93,7 +96,7 @@ class Distillation:
 
         threads = self.settings["training"]["threads"]
         program = "affectmap.training.tuned.distil:distil"
-        step = Step("student", program, identity, write_conf, memory_gb=12, threads=threads)
+        step = Step("student", program, (identity, self.settings["refit"]), write_conf, memory_gb=12, threads=threads)
         return self.jobs.map(step, [Item("student", self._data, {})], run=run)[0]
 
     def save_student(self, folder: Path) -> None:
