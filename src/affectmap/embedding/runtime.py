@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
 
+from affectmap.embedding.graph import CONTRIBUTED, Graph
 from affectmap.embedding.layers import Affine, Layers, plan_splices
 
 # Seven bits: with eight, processors without VNNI overflow their 16-bit sums of products.
@@ -13,24 +13,7 @@ LARGEST_WEIGHT = 63
 TO_THE_END = np.iinfo(np.int64).max
 
 
-class _Graph:
-    def __init__(self) -> None:
-        self.nodes: list = []
-        self.constants: list = []
-
-    def _name(self, value: str | np.ndarray | list[int]) -> str:
-        if isinstance(value, str):
-            return value
-        array = np.array(value, np.int64) if isinstance(value, list) else np.ascontiguousarray(value)
-        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
-
-    def add(self, operator: str, *inputs: str | np.ndarray | list[int], **attributes: int | str) -> str:
-        output = f"value{len(self.nodes)}"
-        outputs = [output, f"{output}.scale", f"{output}.zero"] if operator == "DynamicQuantizeLinear" else [output]
-        self.nodes.append(helper.make_node(operator, list(map(self._name, inputs)), outputs, **attributes))  # type: ignore[arg-type]
-        return output
-
+class _Graph(Graph):
     def splice(self, frames: str, slices: list[slice]) -> str:
         if slices == [slice(0, None, 1)]:
             return frames
@@ -52,7 +35,7 @@ class _Graph:
         weights = rounded.astype(np.int8).T
         spliced = self.splice(levels, slices)
         inputs = (spliced, weights, f"{levels}.scale", steps, f"{levels}.zero", "", bias)
-        output = self.add("MatMulIntegerToFloat", *inputs, domain="com.microsoft")
+        output = self.add("MatMulIntegerToFloat", *inputs, domain=CONTRIBUTED)
         return self.add("Relu", output) if layer.relu else output
 
     def pool(self, frames: str, variance_floor: np.ndarray) -> str:
@@ -97,18 +80,13 @@ class Runtime:
         for layer in layers.segment:
             value = graph.affine(value, layer)
 
-        features = helper.make_tensor_value_info("features", TensorProto.FLOAT, [None, None])
-        embedding = helper.make_tensor_value_info(value, TensorProto.FLOAT, [1, None])
-        model = helper.make_model(
-            helper.make_graph(graph.nodes, "xvector", [features], [embedding], graph.constants),
-            opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)],
-            ir_version=9,
-        )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every input length
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            graph.serialised("features", value), options, ["CPUExecutionProvider"]
+        )
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return self._session.run(None, {"features": features[: self._most_frames]})[0][0]

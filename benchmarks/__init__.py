@@ -1,0 +1,1 @@
+"""Long checks and speed against peers. See README.md."""

@@ -1,0 +1,52 @@
+"""Real speech in the shapes that users bring."""
+
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from affectmap.audio.cutting import read_whole
+from affectmap.audio.source import SAMPLE_RATE, Recording
+from affectmap.corpora.named import audio_files
+
+OPEN_CORPORA = ("emotale", "emodb", "ravdess")
+
+
+def clip_files(corpora: Path) -> list[str]:
+    return [file for name in OPEN_CORPORA for file in audio_files(corpora / name)]
+
+
+def samples_of(file: str) -> np.ndarray:
+    piece = read_whole(Recording(file))
+    return soxr.resample(piece.samples[:, 0], piece.sample_rate, SAMPLE_RATE)
+
+
+def short_clips(corpora: Path, folder: Path) -> Path:
+    folder.mkdir()
+    for file in clip_files(corpora):
+        soundfile.write(folder / f"{Path(file).stem}.wav", samples_of(file), SAMPLE_RATE)
+    return folder
+
+
+def stereo_48k(corpora: Path, folder: Path) -> Path:
+    """Every third clip."""
+    folder.mkdir()
+    for file in clip_files(corpora)[::3]:
+        left = soxr.resample(samples_of(file), SAMPLE_RATE, 48000) * 0.9
+        soundfile.write(folder / f"{Path(file).stem}.wav", np.column_stack([left, left / 2]), 48000)
+    return folder
+
+
+def long_files(corpora: Path, folder: Path, count: int = 2, hours: float = 1) -> Path:
+    folder.mkdir()
+    files = cycle(clip_files(corpora))
+    for number in range(count):
+        with soundfile.SoundFile(folder / f"long{number}.wav", "w", SAMPLE_RATE, 1) as output:
+            while output.frames < hours * 3600 * SAMPLE_RATE:
+                output.write(samples_of(next(files)))
+    return folder
+
+
+SHAPES = {"short clips": short_clips, "48 kHz stereo": stereo_48k, "two hour-long files": long_files}

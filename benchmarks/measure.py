@@ -1,0 +1,50 @@
+"""Timing whole commands, and printing what was found."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of the largest process
+
+
+def timed(*command: object, cwd: Path | None = None) -> Cost:
+    # A child's peak starts at its parent's, so a small process stands between them.
+    between = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); "
+    between += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    started = time.perf_counter()
+    done = subprocess.run([sys.executable, "-Sc", between, *map(str, command)], cwd=cwd, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr[-3000:])
+    return Cost(time.perf_counter() - started, int(done.stdout) / 1024)
+
+
+def python(code: str, *arguments: object) -> Cost:
+    return timed(sys.executable, "-c", f"import sys\n{code}", *arguments)
+
+
+def row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+@contextmanager
+def benchmark(*, corpora: bool = True) -> Iterator[tuple[Path, Path]]:
+    """The folder of corpora that the command line names, and an empty folder to work in."""
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    if corpora:
+        parser.add_argument("corpora", type=Path, help="holds emotale, emodb and ravdess")
+    arguments = parser.parse_args()
+    print(f"{len(os.sched_getaffinity(0))} cores")
+    with tempfile.TemporaryDirectory() as scratch:
+        yield getattr(arguments, "corpora", Path()).absolute(), Path(scratch)

@@ -1,0 +1,17 @@
+"""The peers of prediction, each on all cores."""
+
+from pathlib import Path
+
+from benchmarks.measure import python
+
+OPENSMILE = """import opensmile, os, pathlib
+smile = opensmile.Smile(
+    opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals,
+    num_workers=len(os.sched_getaffinity(0)), multiprocessing=False,
+)
+smile.process_files(pathlib.Path(sys.argv[1]).read_text().splitlines())"""
+
+
+def opensmile_seconds(files: list[str], scratch: Path) -> float:
+    (scratch / "files").write_text("\n".join(files))
+    return python(OPENSMILE, scratch / "files").seconds
