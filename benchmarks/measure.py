@@ -15,17 +15,18 @@ from typing import NamedTuple
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the peak of the largest process
+    cpu_seconds: float
 
 
 def timed(*command: object, cwd: Path | None = None) -> Cost:
     # A child's peak starts at its parent's, so a small process stands between them.
     between = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); "
-    between += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    between += "u = r.getrusage(r.RUSAGE_CHILDREN); print(u.ru_maxrss / 1024, u.ru_utime + u.ru_stime)"
     started = time.perf_counter()
     done = subprocess.run([sys.executable, "-Sc", between, *map(str, command)], cwd=cwd, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr[-3000:])
-    return Cost(time.perf_counter() - started, int(done.stdout) / 1024)
+    return Cost(time.perf_counter() - started, *map(float, done.stdout.split()))
 
 
 def python(code: str, *arguments: object) -> Cost:

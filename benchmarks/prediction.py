@@ -27,7 +27,7 @@ with benchmark() as (corpora, scratch):
     for name, arguments in (("one clip, s", ["predict", files[0]]), ("--help, s", ["--help"])):
         row(name, statistics.median(timed(*AFFECTMAP, *arguments).seconds for _ in range(5)))
     cost = timed(*AFFECTMAP, "predict", "--window", 3, "--hop", 1, long_files(corpora, scratch / "c", 1, 3))
-    row("three hours, --window 3 --hop 1: s, MB", *cost)
+    row("three hours, --window 3 --hop 1: s, MB", *cost[:2])
     exact, fast = (affectmap.load(precision=precision).predict(folders) for precision in ("fp32", "fast"))
     row("scored ok", f"{(exact['status'] == 'ok').sum()} of {len(exact)}")
     moves = (exact[list(DIMENSIONS)] - fast[list(DIMENSIONS)]).abs()

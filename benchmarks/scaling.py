@@ -35,6 +35,6 @@ with benchmark() as (corpora, scratch):
         options = ["--recipe", "open", "--corpora", multiplied(corpora, scratch / f"corpora{times}", times)]
         options += ["--work", scratch / f"work{times}", "--train", "emotale", "--config", scratch / "config.toml"]
         costs[times] = [timed(RUN_SH, *options, "--stage", stage, "--stop-stage", stage) for stage in range(8)]
-    row("stage", "s", "s at 10×", "MB", "MB at 10×")
+    row("stage", "CPU s", "CPU s at 10×", "MB", "MB at 10×")
     for stage, (small, large) in enumerate(zip(costs[1], costs[10], strict=True)):
-        row(stage, small.seconds, large.seconds, round(small.megabytes), round(large.megabytes))
+        row(stage, small.cpu_seconds, large.cpu_seconds, round(small.megabytes), round(large.megabytes))

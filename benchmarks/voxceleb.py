@@ -78,5 +78,5 @@ with benchmark() as (corpora, scratch):
     row("open on that extractor: speaker CCC", *result(scratch, "open", "scores").query("protocol == 'speaker'")["ccc"])
     row(
         "stage 0 on 100,000 entries: s, MB",
-        *timed(*voxceleb, "--corpora", many_entries(scratch / "many"), "--stop-stage", 0),
+        *timed(*voxceleb, "--corpora", many_entries(scratch / "many"), "--stop-stage", 0)[:2],
     )
