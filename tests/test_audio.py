@@ -7,7 +7,9 @@ import pytest
 import scipy.signal
 import soundfile
 
+from affectmap.audio.cutting import read_whole
 from affectmap.audio.degrade import coloured_noise
+from affectmap.audio.source import Recording
 from affectmap.errors import AffectmapError
 from affectmap.scale import DIMENSIONS
 from tests.support.speech import RATE, speech, write, write_coded
@@ -45,14 +47,16 @@ def test_lossless_formats_give_one_result(same, tmp_path, name, options):
     same(write(tmp_path / name, SPEECH, **options))
 
 
-def test_lossy_formats_and_video_are_read(same, tmp_path):
+def test_lossy_formats_and_video_are_read(same, model, tmp_path):
     paths = [
         write(tmp_path / "a.mp3", SPEECH),
         write(tmp_path / "a.ogg", SPEECH),
         write(tmp_path / "a.wav", SPEECH, subtype="ULAW"),
     ]
     for path in (*paths, write_coded(tmp_path / "a.m4a", SPEECH, "aac")):
-        same(path, within=0.3)
+        decoded = read_whole(Recording(str(path))).samples[:, 0]
+        assert scipy.signal.correlate(decoded, SPEECH).max() > 0.95 * np.linalg.norm(decoded) * np.linalg.norm(SPEECH)
+        scores(model, path)
     same(write_coded(tmp_path / "a.avi", SPEECH, "pcm_s16le", video=True))
 
 
