@@ -45,6 +45,7 @@ def solve(kernel: np.ndarray, targets: np.ndarray, cost: float) -> tuple[np.ndar
 def fit_exactly(embeddings: np.ndarray, targets: np.ndarray, shape: Shape, costs: Sequence[float]) -> Machine:
     scaled, mean, scale, gamma = scaled_with_gamma(embeddings, shape)
     kernel = rbf_kernel(scaled, scaled, gamma)
+    np.fill_diagonal(kernel, 1)  # rounding here would break the solver's ties otherwise than scikit-learn's SVR does
     solutions = [solve(kernel, column, cost) for column, cost in zip(targets.T, costs, strict=True)]
     weights = np.column_stack([column for column, _ in solutions])
     used = weights.any(axis=1)
