@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Self
+from typing import Self, TypeVar
 
 from affectmap.corpora.datadir import (
     Table,
@@ -20,6 +20,7 @@ from affectmap.corpora.datadir import (
 from affectmap.errors import AffectmapError
 from affectmap.files import atomic_folder
 
+Key = TypeVar("Key")
 REQUIRED_FOR_EACH_UTTERANCE = ("utt2spk", "segments", "feats.scp", "vad.scp")
 
 
@@ -163,7 +164,7 @@ def subset(
     return len(kept)
 
 
-def evenly_thinned(keys: Sequence[str], count: int) -> list[str]:
+def evenly_thinned(keys: Sequence[Key], count: int) -> list[Key]:
     return [keys[index * len(keys) // count] for index in range(count)] if count < len(keys) else list(keys)
 
 

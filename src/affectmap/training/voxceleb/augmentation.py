@@ -22,12 +22,6 @@ class Addition(NamedTuple):
     snr_db: float
 
 
-def thinned(total: int, wanted: int) -> list[int]:
-    """Which of the copies to make: as in Kaldi, spread evenly over their sorted list."""
-    count = min(total, wanted)
-    return [index * total // count for index in range(count)]
-
-
 class Augmenter:
     def __init__(self, sounds: dict[str, list[Sound]], settings: dict[str, Any], seed: int) -> None:
         self._sounds, self._settings, self._seed = sounds, settings, seed

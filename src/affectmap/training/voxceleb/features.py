@@ -6,13 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from affectmap.corpora.datadir_tools import evenly_thinned
 from affectmap.embedding.ark import read_entries
 from affectmap.embedding.frontend import NO_VOICED_FRAMES, FrontEnd
 from affectmap.errors import AffectmapError
 from affectmap.files import digest, read_json
 from affectmap.jobs.runner import Item, Jobs, Step, in_jobs_of
 from affectmap.jobs.worker import OUTPUT, read_lines
-from affectmap.training.voxceleb.augmentation import Augmenter, thinned
+from affectmap.training.voxceleb.augmentation import Augmenter
 from affectmap.training.voxceleb.sources import Speech
 
 FRAMES_A_SECOND = 100
@@ -75,7 +76,7 @@ def analyse(
 
 def copies(clean: Sequence[Analysed], augmenter: Augmenter, subset: int) -> list[tuple[Analysed, Item]]:
     chosen = []
-    for place, index in enumerate(thinned(len(clean) * len(augmenter.kinds), subset)):
+    for place, index in enumerate(evenly_thinned(range(len(clean) * len(augmenter.kinds)), subset)):
         each = clean[index // len(augmenter.kinds)]
         # An even stride over the copies could land on one kind alone, so the kinds take turns.
         kind = augmenter.kinds[place % len(augmenter.kinds)]
