@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-import onnxruntime
 
-from affectmap.embedding.graph import CONTRIBUTED, Graph
 from affectmap.embedding.layers import Affine, Layers, plan_splices
+from affectmap.graph import CONTRIBUTED, Graph, open_session
 
 # Seven bits: with eight, processors without VNNI overflow their 16-bit sums of products.
 LARGEST_WEIGHT = 63
@@ -26,7 +25,7 @@ class _Graph(Graph):
 
     def quantised_affine(self, frames: str, layer: Affine, below: Affine, slices: list[slice]) -> str:
         """The input's range is measured on each clip alone, so a vector never depends on other clips."""
-        levels = self.add("DynamicQuantizeLinear", frames)
+        levels, scale, zero = self.add_several(3, "DynamicQuantizeLinear", frames)
         steps = np.maximum(np.abs(layer.weight).max(axis=1), 1e-20) / np.float32(LARGEST_WEIGHT)
         rounded = np.rint(layer.weight / steps[:, None])
         # Rounding errors times the input's mean would shift every frame alike, and pooling cannot average that out.
@@ -34,7 +33,7 @@ class _Graph(Graph):
         bias = (layer.bias + (layer.weight - rounded * steps[:, None]) @ usual).astype(np.float32)
         weights = rounded.astype(np.int8).T
         spliced = self.splice(levels, slices)
-        inputs = (spliced, weights, f"{levels}.scale", steps, f"{levels}.zero", "", bias)
+        inputs = (spliced, weights, scale, steps, zero, "", bias)
         output = self.add("MatMulIntegerToFloat", *inputs, domain=CONTRIBUTED)
         return self.add("Relu", output) if layer.relu else output
 
@@ -68,7 +67,8 @@ class Runtime:
         self.fewest_frames = plan[-1].first_time + right_context + 1
         self._most_frames = layers.last_pooled_frame + right_context + 1
 
-        graph, value = _Graph(), "features"
+        graph = _Graph()
+        value = graph.input("features", rank=2)
         frame = _balanced(layers.frame) if precision == "fast" else layers.frame
         for index, (layer, splice) in enumerate(zip(frame, plan, strict=True)):
             # Cepstra differ too much in range to share one 8-bit scale.
@@ -79,14 +79,7 @@ class Runtime:
         value = graph.pool(value, layers.variance_floor)
         for layer in layers.segment:
             value = graph.affine(value, layer)
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every input length
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            graph.serialised("features", value), options, ["CPUExecutionProvider"]
-        )
+        self._session = open_session(graph.serialised(value))
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return self._session.run(None, {"features": features[: self._most_frames]})[0][0]

@@ -1,0 +1,95 @@
+"""Building a graph for ONNX Runtime from arrays, and opening it."""
+
+from collections.abc import Sequence
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+Input = str | np.ndarray | np.generic | list[int]  # a value's name ("" skips an optional input), or a constant
+Attribute = int | float | str | Sequence[int]
+Session = onnxruntime.InferenceSession
+CONTRIBUTED = "com.microsoft"  # the domain of ONNX Runtime's own operators
+
+
+def _messages() -> Any:
+    """Importing the whole onnx package would take longer than all the rest of scoring one clip."""
+    package: Any = find_spec("onnx")
+    spec: Any = PathFinder.find_spec("onnx_ml_pb2", package.submodule_search_locations)
+    spec.loader.exec_module(module := module_from_spec(spec))
+    return module
+
+
+onnx = _messages()
+
+
+def _element_type(dtype: np.dtype) -> int:
+    return onnx.TensorProto.DataType.Value({"float32": "FLOAT"}.get(dtype.name, dtype.name.upper()))
+
+
+def _attribute(name: str, value: Attribute) -> dict[str, Any]:
+    if isinstance(value, int):
+        return {"name": name, "type": "INT", "i": value}
+    if isinstance(value, float):
+        return {"name": name, "type": "FLOAT", "f": value}
+    if isinstance(value, str):
+        return {"name": name, "type": "STRING", "s": value.encode()}
+    return {"name": name, "type": "INTS", "ints": value}
+
+
+class Graph:
+    """Values are known by the names that `input` and `add` return. Inputs and outputs are float32, of any shape."""
+
+    def __init__(self) -> None:
+        operators = [{"domain": "", "version": 20}, {"domain": CONTRIBUTED, "version": 1}]
+        self._model = onnx.ModelProto(ir_version=9, opset_import=operators, graph={"name": "affectmap"})
+        self._graph = self._model.graph
+
+    def input(self, name: str, rank: int) -> str:
+        tensor = {"elem_type": onnx.TensorProto.FLOAT, "shape": {"dim": [{}] * rank}}
+        self._graph.input.add(name=name, type={"tensor_type": tensor})
+        return name
+
+    def _name(self, value: Input) -> str:
+        if isinstance(value, str):
+            return value
+        array = np.array(value, np.int64) if isinstance(value, list) else np.asarray(value)
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.add(
+            name=name, dims=array.shape, data_type=_element_type(array.dtype), raw_data=array.tobytes()
+        )
+        return name
+
+    def add(self, operator: str, *inputs: Input, domain: str = "", **attributes: Attribute) -> str:
+        return self.add_several(1, operator, *inputs, domain=domain, **attributes)[0]
+
+    def add_several(
+        self, output_count: int, operator: str, *inputs: Input, domain: str = "", **attributes: Attribute
+    ) -> list[str]:
+        outputs = [f"{operator}{len(self._graph.node)}.{number}" for number in range(output_count)]
+        self._graph.node.add(
+            op_type=operator,
+            domain=domain,
+            input=list(map(self._name, inputs)),
+            output=outputs,
+            attribute=[_attribute(*each) for each in attributes.items()],
+        )
+        return outputs
+
+    def serialised(self, *outputs: str) -> bytes:
+        del self._graph.output[:]
+        for name in outputs:
+            self._graph.output.add(name=name, type={"tensor_type": {"elem_type": onnx.TensorProto.FLOAT}})
+        return self._model.SerializeToString()
+
+
+def open_session(model: bytes | Path) -> Session:
+    """Each `run` takes one thread. Callers make several calls at once, which uses the cores better."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would keep a plan for every input length
+    options.log_severity_level = 3
+    return Session(model, options, ["CPUExecutionProvider"])
