@@ -1,5 +1,6 @@
 """Building a graph for ONNX Runtime from arrays, and opening it."""
 
+import os
 from collections.abc import Sequence
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
@@ -7,6 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+# Left alone, ONNX Runtime stores a device id and reports its use to Microsoft, from the moment it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 import onnxruntime
 
 Input = str | np.ndarray | np.generic | list[int]  # a value's name ("" skips an optional input), or a constant
@@ -91,5 +96,7 @@ def open_session(model: bytes | Path) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every input length
+    # Without VNNI, sums of signed 8-bit products overflow. This has such processors use unsigned weights, exactly.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     options.log_severity_level = 3
     return Session(model, options, ["CPUExecutionProvider"])
