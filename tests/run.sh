@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sets up as run.sh does, then runs the tests. Arguments go to pytest.
+# Sets up as run.sh does, then runs the tests. Arguments go to pytest, such as -m quick.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -7,4 +7,5 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 . "$root/path.sh"
 python -m pip install --quiet --disable-pip-version-check -r "$root/tests/requirements.txt"
 cd "$root"
-exec python -m pytest "$@"
+# A file's tests stay in one worker, so its fixtures are made once, and one Slurm serves them all.
+exec python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile "$@"
