@@ -10,7 +10,7 @@ import numpy as np
 from affectmap.audio.condition import condition
 from affectmap.audio.cutting import read_whole
 from affectmap.audio.source import Recording
-from affectmap.embedding.workers import write_wav
+from affectmap.extraction.workers import write_wav
 from affectmap.places import usable_cores
 from benchmarks.inputs import SHAPES
 from benchmarks.measure import benchmark, python, row, timed

@@ -7,8 +7,8 @@ import librosa
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from affectmap.embedding.extractor import find_extractor
-from affectmap.embedding.lfpc import Lfpc
+from affectmap.extractors.catalogue import find_extractor
+from affectmap.extractors.lfpc.measures import Lfpc
 from benchmarks.inputs import clip_files, samples_of
 from benchmarks.measure import benchmark, row, timed
 from tests.support.commands import AFFECTMAP

@@ -5,7 +5,7 @@ import time
 import torch
 from transformers import WhisperFeatureExtractor, WhisperModel
 
-from affectmap.embedding.extractor import find_extractor
+from affectmap.extractors.catalogue import find_extractor
 from benchmarks.inputs import OPEN_CORPORA, clip_files, samples_of
 from benchmarks.measure import benchmark, row, timed
 from benchmarks.peers import opensmile_seconds

@@ -6,7 +6,7 @@ from affectmap.recipes.stamps import run_unless_done
 
 
 def predict(experiment: Experiment) -> None:
-    run_unless_done(experiment, 5, "affectmap.recipes.regression:predict", after=[4])
+    run_unless_done(experiment, 5, "affectmap.recipes.mapping.regression:predict", after=[4])
 
 
 run_stage(predict)

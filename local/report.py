@@ -6,7 +6,7 @@ from affectmap.recipes.stamps import run_unless_done
 
 
 def report(experiment: Experiment) -> None:
-    run_unless_done(experiment, 7, "affectmap.recipes.reporting:report", after=[4, 5, 6])
+    run_unless_done(experiment, 7, "affectmap.recipes.mapping.report:report", after=[4, 5, 6])
 
 
 run_stage(report)

@@ -6,7 +6,7 @@ from affectmap.recipes.stamps import run_unless_done
 
 
 def score(experiment: Experiment) -> None:
-    run_unless_done(experiment, 6, "affectmap.recipes.scoring:score", after=[4, 5])
+    run_unless_done(experiment, 6, "affectmap.recipes.mapping.scores:score", after=[4, 5])
 
 
 run_stage(score)

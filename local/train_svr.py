@@ -6,7 +6,7 @@ from affectmap.recipes.stamps import run_unless_done
 
 
 def train_svr(experiment: Experiment) -> None:
-    run_unless_done(experiment, 4, "affectmap.recipes.regression:train")
+    run_unless_done(experiment, 4, "affectmap.recipes.mapping.regression:train")
 
 
 run_stage(train_svr)

@@ -7,9 +7,9 @@ import pytest
 
 from affectmap.corpora.catalogue import CORPORA, Download
 from affectmap.corpora.download import downloaded_root, fetch_corpus
-from affectmap.embedding import public_model
-from affectmap.embedding.extractor import find_extractor
 from affectmap.errors import AffectmapError
+from affectmap.extractors.catalogue import find_extractor
+from affectmap.extractors.xvector import public_model
 from tests.support import trees
 from tests.support.slurm import free_port
 

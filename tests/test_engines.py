@@ -9,9 +9,9 @@ import pytest
 from affectmap.audio.condition import condition
 from affectmap.audio.cutting import read_whole
 from affectmap.audio.source import Recording
-from affectmap.embedding.extractor import find_extractor
-from affectmap.embedding.features import Features
-from affectmap.embedding.workers import write_wav
+from affectmap.extraction.workers import write_wav
+from affectmap.extractors.catalogue import find_extractor
+from affectmap.extractors.xvector.features import Features
 from tests.support.commands import affectmap
 from tests.support.speech import speech, write
 from tests.support.stock import kaldi, stock_extraction

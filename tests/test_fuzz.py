@@ -11,9 +11,9 @@ from affectmap.audio.cutting import read_whole
 from affectmap.audio.source import Recording
 from affectmap.corpora import datadir_tools
 from affectmap.corpora.reading import read_corpus
-from affectmap.embedding.extractor import Extractor
 from affectmap.errors import AffectmapError
-from affectmap.training.voxceleb.network import nnet_config
+from affectmap.extractors.catalogue import open_extractor
+from affectmap.recipes.voxceleb.network import nnet_config
 from tests.support import trees
 from tests.support.speech import speech, write
 from tests.support.stock import kaldi
@@ -119,7 +119,7 @@ def test_extractor_folders(folder, file):
     samples = (speech() * 32768).astype(np.int16)
 
     def embed():
-        return Extractor.open((folder / file).parent).load()(samples)
+        return open_extractor((folder / file).parent).load()(samples)
 
     assert embed().shape == (2,)
     given(edits)(lambda changes: survives(folder / file, changes, embed))()

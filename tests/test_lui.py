@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from affectmap.embedding.extractor import find_extractor
-from affectmap.embedding.lfpc import BOUNDED_RSD, ENERGY, PRODUCT, RSD, SHAPE, Lfpc
-from affectmap.lui.classify import Study
+from affectmap.extractors.catalogue import find_extractor
+from affectmap.extractors.lfpc.measures import BOUNDED_RSD, ENERGY, PRODUCT, RSD, SHAPE, Lfpc
+from affectmap.recipes.lui.classify import Study
 from affectmap.recipes.settings import load_settings
 from tests.support import trees
 from tests.support.commands import affectmap, recipe, result, rows_of

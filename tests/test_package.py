@@ -10,7 +10,9 @@ from tests.support.commands import ROOT, result_tables, rows_of, run
 from tests.support.speech import speech, write
 
 # Each may import only those before it. Modules directly in the package are plumbing that any may use.
-LAYERS = "audio corpora jobs embedding regression evaluation prediction lui report training recipes cli".split()
+LAYERS = (
+    "audio kaldi corpora jobs extractors extraction regression evaluation prediction report training recipes cli"
+).split()
 
 
 @pytest.mark.parametrize("layer", LAYERS)

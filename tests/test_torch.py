@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from affectmap.embedding.extractor import find_extractor
+from affectmap.extractors.catalogue import find_extractor
 from tests.support import trees
 from tests.support.commands import affectmap, recipe, rows_of
 from tests.support.speech import speech, write
@@ -34,7 +34,7 @@ bfloat16 = false
 def test_the_encoder_equals_that_of_transformers():
     from transformers import WhisperFeatureExtractor, WhisperModel
 
-    from affectmap.embedding.whisper import Encoder
+    from affectmap.extractors.whisper.encoder import Encoder
 
     settings = find_extractor("whisper").settings
     samples = np.resize((speech(syllables=40) * 32768).astype(np.int16), 30 * 16000)  # 30 s needs no padding

@@ -6,12 +6,12 @@ import pytest
 import soundfile
 
 from affectmap.recipes.settings import load_settings
-from affectmap.training.voxceleb.augmentation import Augmenter
-from affectmap.training.voxceleb.examples import draw_chunks, set_aside
-from affectmap.training.voxceleb.features import Selected
-from affectmap.training.voxceleb.schedule import iterations
-from affectmap.training.voxceleb.sources import Sources, find_sources
-from affectmap.training.voxceleb.trials import error_rates
+from affectmap.recipes.voxceleb.augmentation import Augmenter
+from affectmap.recipes.voxceleb.examples import draw_chunks, set_aside
+from affectmap.recipes.voxceleb.features import Selected
+from affectmap.recipes.voxceleb.schedule import iterations
+from affectmap.recipes.voxceleb.sources import Sources, find_sources
+from affectmap.recipes.voxceleb.trials import error_rates
 from tests.support.commands import affectmap, recipe, result
 from tests.support.speech import RATE, speech, write, write_coded
 from tests.support.stock import kaldi

@@ -4,7 +4,7 @@
 from contextlib import suppress
 
 from affectmap.errors import AffectmapError
-from affectmap.jobs.kaldi import installed_kaldi
+from affectmap.kaldi.binaries import installed_kaldi
 
 with suppress(AffectmapError):  # whatever needs Kaldi says what is wrong
     print(installed_kaldi() or "")

@@ -5,9 +5,9 @@ import subprocess
 
 import kaldi_io
 
-from affectmap.jobs.kaldi import find_kaldi
+from affectmap.kaldi.binaries import find_kaldi
 from affectmap.recipes.settings import load_settings
-from affectmap.training.voxceleb.network import nnet_config
+from affectmap.recipes.voxceleb.network import nnet_config
 from tests.support.commands import ROOT
 from tests.support.speech import speech, write
 

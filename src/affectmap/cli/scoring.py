@@ -173,14 +173,14 @@ def embed(
     from affectmap.audio.source import UnusableAudio
     from affectmap.corpora.corpus import Corpus
     from affectmap.corpora.reading import settle
-    from affectmap.embedding.extractor import find_extractor
+    from affectmap.extractors.catalogue import find_extractor
     from affectmap.files import write_text
     from affectmap.prediction.batch import Result
     from affectmap.prediction.embedding import embed_natively, embed_with_kaldi, write_vectors
     from affectmap.prediction.model import utterances_of
 
     opened = find_extractor(extractor)
-    if engine == "kaldi" and (opened.kind != "xvector" or precision != "fp32"):
+    if engine not in opened.engines or (engine == "kaldi" and precision != "fp32"):
         raise AffectmapError("--engine kaldi runs x-vector networks at fp32 only. Use --engine native.")
     corpus = Corpus(utterances=utterances_of(paths, channel))
     settle(corpus, by_speaker=False)
@@ -216,9 +216,9 @@ def axes(paths: tuple[str, ...], channel: int | None, jobs: int | None, form: st
 
     They are signal measures, not ratings: egs/lui/RESULTS.md shows how little they say about emotion.
     """
-    from affectmap.lui.axes import COLUMNS, axes_analysis
     from affectmap.prediction.batch import analyse_all
     from affectmap.prediction.model import utterances_of
+    from affectmap.recipes.lui.axes import COLUMNS, axes_analysis
 
     utterances, tally = utterances_of(paths, channel), Tally()
     rows = tally.watch(_rows_with_progress(analyse_all(axes_analysis(), utterances, None, jobs), utterances))

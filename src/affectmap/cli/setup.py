@@ -28,11 +28,11 @@ def fetch(recipe: str, extractor: str | None, engine: str, corpora: str | None) 
 def _findings() -> Iterator[tuple[str, bool, str]]:
     from affectmap.corpora.catalogue import CORPORA
     from affectmap.corpora.download import downloaded_root
-    from affectmap.embedding.extractor import find_extractor
-    from affectmap.embedding.extras import INSTALL_COMMAND, has_torch
-    from affectmap.embedding.public_model import cached_folder
-    from affectmap.embedding.whisper_weights import has_weights
-    from affectmap.jobs.kaldi import installed_kaldi
+    from affectmap.extractors.catalogue import find_extractor
+    from affectmap.extractors.extras import INSTALL_COMMAND, has_torch
+    from affectmap.extractors.whisper.weights import has_weights
+    from affectmap.extractors.xvector.public_model import cached_folder
+    from affectmap.kaldi.binaries import installed_kaldi
     from affectmap.prediction.model import load
 
     try:

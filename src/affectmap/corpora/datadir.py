@@ -1,56 +1,14 @@
 """Kaldi data directories: their tables, and reading one as a corpus."""
 
 import shlex
-from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 
 from affectmap.corpora.corpus import UNKNOWN_SPEAKER, Corpus, Utterance
 from affectmap.corpora.emotions import emotion_named
 from affectmap.corpora.table import Row
 from affectmap.errors import AffectmapError
-from affectmap.files import read_text, write_text
+from affectmap.kaldi.tables import numbered_lines, read_table
 from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST
-
-Table = dict[str, str]
-
-
-def is_data_dir(folder: Path) -> bool:
-    return (folder / "wav.scp").is_file()
-
-
-def read_entries(path: Path) -> list[tuple[int, str, str]]:
-    """The line number, key and value of each line that is not empty."""
-    lines = enumerate((line.split(maxsplit=1) for line in read_text(path).split("\n")), 1)
-    return [(number, words[0], "".join(words[1:]).strip()) for number, words in lines if words]
-
-
-def read_table(path: Path) -> Table:
-    """A table, or nothing if the file is absent."""
-    table: Table = {}
-    for number, key, value in read_entries(path) if path.is_file() else []:
-        if not value and path.name != "text":
-            raise AffectmapError(f"{path}, line {number}: '{key}' has no value. Complete the line, or delete it.")
-        if table.setdefault(key, value) != value:
-            raise AffectmapError(f"{path}, line {number}: '{key}' is listed twice with different values. Keep one.")
-    return table
-
-
-def write_table(path: Path, table: Mapping[str, object]) -> None:
-    """Code-point order is the byte order of UTF-8, which is what Kaldi asks for."""
-    write_text(path, "".join(f"{key} {table[key]}\n" for key in sorted(table)))
-
-
-def spk2utt_of(utt2spk: Mapping[str, str]) -> Table:
-    utterances = defaultdict(list)
-    for utterance in sorted(utt2spk):
-        utterances[utt2spk[utterance]].append(utterance)
-    return {speaker: " ".join(keys) for speaker, keys in utterances.items()}
-
-
-def write_speakers(folder: Path, utt2spk: Mapping[str, str]) -> None:
-    write_table(folder / "utt2spk", utt2spk)
-    write_table(folder / "spk2utt", spk2utt_of(utt2spk))
 
 
 def timed(row: Row, start: float | None, end: float | None, utterance: Utterance) -> Utterance:
@@ -63,7 +21,7 @@ def timed(row: Row, start: float | None, end: float | None, utterance: Utterance
 def read_segments(path: Path) -> list[Utterance]:
     """A Kaldi segments file. Each `file` is a recording's id, for the caller to resolve."""
     utterances: dict[str, Utterance] = {}
-    for number, key, value in read_entries(path):
+    for number, key, value in numbered_lines(path):
         row = Row(path, number, dict(zip(("recording", "start", "end"), value.split(), strict=False)))
         if len(value.split()) != 3:
             raise AffectmapError(f"{path}, line {number}: expected 'utterance recording start end'.")
@@ -113,7 +71,7 @@ def read_data_dir(folder: Path) -> Corpus:
         corpus.notes.append(f"unknown emotion labels, scored without a class: {', '.join(strange[:20])}")
     for dimension in DIMENSIONS:
         path = folder / f"utt2{dimension}"
-        for number, key, value in read_entries(path) if path.is_file() else []:
+        for number, key, value in numbered_lines(path) if path.is_file() else []:
             row = Row(path, number, {dimension: value})
             if (rating := row.number(dimension)) is not None and not LOWEST <= rating <= HIGHEST:
                 raise row.fault(dimension, f"{rating:g} is outside 1..5. Map the ratings to that scale.")

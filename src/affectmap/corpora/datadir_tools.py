@@ -8,17 +8,10 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Self, TypeVar
 
-from affectmap.corpora.datadir import (
-    Table,
-    is_data_dir,
-    read_entries,
-    read_segments,
-    read_table,
-    spk2utt_of,
-    write_table,
-)
+from affectmap.corpora.datadir import read_segments
 from affectmap.errors import AffectmapError
 from affectmap.files import atomic_folder
+from affectmap.kaldi.tables import Table, is_data_dir, numbered_lines, read_table, spk2utt_of, write_table
 
 Key = TypeVar("Key")
 REQUIRED_FOR_EACH_UTTERANCE = ("utt2spk", "segments", "feats.scp", "vad.scp")
@@ -88,7 +81,7 @@ def problems(folder: Path) -> Iterator[str]:
     data = DataDir.read(folder)
     complete = data.only(data.complete_utterances())
     for name, table in data.tables.items():
-        entries = read_entries(folder / name)
+        entries = numbered_lines(folder / name)
         if unsorted := next((line for (_, before, _), (line, key, _) in pairwise(entries) if before >= key), None):
             yield f"{folder / name}, line {unsorted}: the keys are not unique and in byte order"
         if extra := sorted(table.keys() - complete.tables[name].keys()):
@@ -98,7 +91,7 @@ def problems(folder: Path) -> Iterator[str]:
         yield f"{folder / 'utt2spk'} is empty"
     if [
         (key, value.split())
-        for _, key, value in (read_entries(folder / "spk2utt") if (folder / "spk2utt").is_file() else [])
+        for _, key, value in (numbered_lines(folder / "spk2utt") if (folder / "spk2utt").is_file() else [])
     ] != [(key, value.split()) for key, value in sorted(spk2utt_of(speakers).items())]:
         yield f"{folder / 'spk2utt'} is not the sorted inverse of utt2spk"
     if any(speakers[before] > speakers[after] for before, after in pairwise(data.utterances)):
@@ -151,7 +144,7 @@ def subset(
     kept, speakers = data.utterances, data.tables["utt2spk"]
     for path, name_of in ((utterance_list, str), (speaker_list, speakers.__getitem__)):
         if path:
-            wanted = {key for _, key, _ in read_entries(path)}
+            wanted = {key for _, key, _ in numbered_lines(path)}
             if absent := wanted - set(map(name_of, data.utterances)):
                 raise AffectmapError(
                     f"{path} lists '{min(absent)}', which is not in {source}. Remove it from the list."

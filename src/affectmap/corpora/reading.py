@@ -7,11 +7,12 @@ from pathlib import Path
 
 from affectmap.corpora.catalogue import CORPORA
 from affectmap.corpora.corpus import Corpus, Utterance, assign_ids
-from affectmap.corpora.datadir import is_data_dir, read_data_dir
+from affectmap.corpora.datadir import read_data_dir
 from affectmap.corpora.manifest import MANIFEST, read_manifest
 from affectmap.corpora.rated import class_difference
 from affectmap.errors import AffectmapError
 from affectmap.files import digest, file_state, is_litter
+from affectmap.kaldi.tables import is_data_dir
 
 
 def manifest_in(folder: Path) -> Path | None:

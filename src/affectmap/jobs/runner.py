@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 
 from affectmap.errors import AffectmapError, say
 from affectmap.files import checksum, digest, file_state, locked, read_json, write_json, write_text
-from affectmap.jobs.kaldi import find_kaldi, installed_kaldi
 from affectmap.jobs.launcher import failure, launch
 from affectmap.jobs.progress import watching
 from affectmap.jobs.worker import OUTPUT, read_lines, read_results
+from affectmap.kaldi.binaries import find_kaldi, installed_kaldi
 from affectmap.places import RECIPE_TREE
 
 STORE = Path("store")
@@ -79,7 +79,7 @@ class Step:
 
     @property
     def _script(self) -> Path:
-        return RECIPE_TREE / "steps" / self.program
+        return RECIPE_TREE / "steps" / "job" / self.program
 
     @property
     def command(self) -> list[str]:

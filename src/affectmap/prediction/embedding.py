@@ -10,12 +10,11 @@ from affectmap.audio.condition import condition
 from affectmap.audio.cutting import Piece
 from affectmap.audio.source import UnusableAudio
 from affectmap.corpora.corpus import Utterance
-from affectmap.embedding import ark
-from affectmap.embedding.extractor import Extractor
-from affectmap.embedding.pipeline import add_features, add_vad, add_vectors, condition_clips, usable
-from affectmap.embedding.xvector import Network
+from affectmap.extraction.pipeline import add_features, add_vad, add_vectors, condition_clips, usable
+from affectmap.extractors.protocol import Extractor
 from affectmap.files import atomic_file, write_text
 from affectmap.jobs.runner import Jobs
+from affectmap.kaldi import ark
 from affectmap.places import usable_cores
 from affectmap.prediction.batch import Analysis, analyse_all
 
@@ -39,7 +38,8 @@ def embed_with_kaldi(
     utterances: Sequence[Utterance], extractor: Extractor, work: Path, job_count: int | None
 ) -> Vectors:
     """`work` is removed at the end. After a failure it stays, with its logs, and the next run goes on from it."""
-    Network(extractor)
+    extractor.prepare("kaldi")
+    assert extractor.front_end
     jobs = Jobs(work.absolute(), count=job_count or usable_cores())
     clips = condition_clips(jobs, utterances, extractor.normalise)
     add_features(jobs, clips, extractor.front_end)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from affectmap.audio.source import is_audio_name
 from affectmap.corpora.corpus import Corpus, Utterance
-from affectmap.corpora.datadir import is_data_dir, read_data_dir, read_entries, read_segments, timed
+from affectmap.corpora.datadir import read_data_dir, read_segments, timed
 from affectmap.corpora.manifest import read_manifest
 from affectmap.corpora.table import Row
 from affectmap.errors import AffectmapError, say
 from affectmap.files import walk
+from affectmap.kaldi.tables import is_data_dir, numbered_lines
 
 PathLike = str | os.PathLike[str]
 MANIFEST_SUFFIXES = (".csv", ".tsv")
@@ -49,7 +50,7 @@ def list_utterances(paths: Iterable[PathLike], *, with_ratings: bool = False) ->
 
 def _read_rttm(path: Path) -> list[Utterance]:
     turns = []
-    for number, kind, rest in read_entries(path):
+    for number, kind, rest in numbered_lines(path):
         if kind.upper() == "SPEAKER":
             if len(fields := rest.split()) < 7:
                 raise AffectmapError(f"{path}, line {number}: an RTTM SPEAKER line has at least eight fields.")
@@ -61,10 +62,10 @@ def _read_rttm(path: Path) -> list[Utterance]:
 
 
 def _read_turns(path: Path) -> list[Utterance]:
-    if any(kind.upper() == "SPEAKER" for _, kind, _ in read_entries(path)):
+    if any(kind.upper() == "SPEAKER" for _, kind, _ in numbered_lines(path)):
         return _read_rttm(path)
     speakers_file = path.with_name("utt2spk")
-    speakers = {key: value for _, key, value in read_entries(speakers_file)} if speakers_file.is_file() else {}
+    speakers = {key: value for _, key, value in numbered_lines(speakers_file)} if speakers_file.is_file() else {}
     # Without an utt2spk, follow Kaldi's convention that an id starts with its speaker.
     return [replace(turn, speaker=speakers.get(turn.id, turn.id.partition("-")[0])) for turn in read_segments(path)]
 

@@ -13,8 +13,8 @@ from affectmap.audio.cutting import Piece
 from affectmap.audio.decode import as_block
 from affectmap.audio.source import UnusableAudio
 from affectmap.corpora.corpus import Utterance
-from affectmap.embedding.extractor import Extractor, find_extractor
 from affectmap.errors import AffectmapError
+from affectmap.extractors.catalogue import find_extractor, open_extractor
 from affectmap.prediction.batch import Analysis, analyse_all, analyse_pieces
 from affectmap.prediction.embedding import embedding_analysis
 
@@ -22,7 +22,7 @@ from affectmap.prediction.embedding import embedding_analysis
 @lru_cache(maxsize=2)
 def _loaded(folder: Path, checksum: str, precision: str) -> Analysis[np.ndarray]:
     """Kept outside the estimator, so that it can be cloned and pickled."""
-    return embedding_analysis(Extractor.open(folder), precision)
+    return embedding_analysis(open_extractor(folder), precision)
 
 
 class Embedder(TransformerMixin, BaseEstimator):

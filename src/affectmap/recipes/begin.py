@@ -10,7 +10,7 @@ from importlib import metadata
 from affectmap import __version__
 from affectmap.errors import AffectmapError, say
 from affectmap.files import source_digest, write_json
-from affectmap.jobs.kaldi import VERSION, own_build
+from affectmap.kaldi.binaries import VERSION, own_build
 from affectmap.recipes.experiment import RECORD, Experiment
 
 LIBRARIES = (

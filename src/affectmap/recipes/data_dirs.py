@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from affectmap.corpora.corpus import speaker_keys
-from affectmap.corpora.datadir import write_speakers, write_table
-from affectmap.embedding.pipeline import Clip
 from affectmap.errors import AffectmapError
+from affectmap.extraction.pipeline import Clip
 from affectmap.files import checksum, locked
+from affectmap.kaldi.tables import write_speakers, write_table
 from affectmap.scale import DIMENSIONS
 
 MARKER = ".made-by-affectmap"

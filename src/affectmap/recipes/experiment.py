@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from affectmap.corpora.catalogue import SYNTHETIC
-from affectmap.embedding.extractor import Extractor
 from affectmap.errors import AffectmapError, reported
+from affectmap.extractors.catalogue import open_extractor
+from affectmap.extractors.protocol import Extractor
 from affectmap.files import read_json
 from affectmap.jobs.launcher import stop_with_parent
 from affectmap.jobs.runner import STORE, Jobs, NotComputed
@@ -60,7 +61,7 @@ class Experiment:
 
     @cached_property
     def extractor(self) -> Extractor:
-        extractor = Extractor.open(Path(self.extractor_folder))
+        extractor = open_extractor(Path(self.extractor_folder))
         extractor.name = self.extractor_name
         return extractor
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from affectmap.corpora.catalogue import SYNTHETIC, title_of
 from affectmap.corpora.corpus import Corpus, Skipped
-from affectmap.corpora.datadir import write_table
 from affectmap.corpora.download import downloaded_root, fetch_corpus
 from affectmap.corpora.reading import read_corpus
-from affectmap.embedding.pipeline import Clip, add_features, add_vad, add_vectors, condition_clips, usable
 from affectmap.errors import AffectmapError, say
+from affectmap.extraction.pipeline import Clip, add_features, add_vad, add_vectors, condition_clips, usable
 from affectmap.files import checksum, digest, file_state, locked, write_json, write_text
+from affectmap.kaldi.tables import write_table
 from affectmap.recipes.data_dirs import claim_data_dir, write_data_dir
 from affectmap.recipes.experiment import Experiment
 

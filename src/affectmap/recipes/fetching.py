@@ -2,10 +2,10 @@
 
 from affectmap.corpora.catalogue import CORPORA
 from affectmap.corpora.download import fetch_corpus
-from affectmap.embedding.extractor import find_extractor
-from affectmap.embedding.extras import require_torch
-from affectmap.embedding.whisper_weights import fetch_weights
-from affectmap.jobs.kaldi import find_kaldi
+from affectmap.extractors.catalogue import find_extractor
+from affectmap.extractors.extras import require_torch
+from affectmap.extractors.whisper.weights import fetch_weights
+from affectmap.kaldi.binaries import find_kaldi
 from affectmap.recipes.settings import load_settings
 
 

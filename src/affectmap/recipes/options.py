@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from affectmap.embedding.extractor import ENGINES, find_extractor
-from affectmap.embedding.extras import require_torch
 from affectmap.errors import AffectmapError, say, unknown
+from affectmap.extractors.catalogue import find_extractor
+from affectmap.extractors.extras import require_torch
+from affectmap.extractors.protocol import ENGINES
 from affectmap.files import read_json
-from affectmap.jobs.kaldi import find_kaldi
 from affectmap.jobs.launcher import resolve_launcher
+from affectmap.kaldi.binaries import find_kaldi
 from affectmap.places import RECIPE_TREE, usable_cores
 from affectmap.recipes.experiment import RECORD, Experiment
 from affectmap.recipes.selection import Holdings, choose_sets
@@ -57,19 +58,9 @@ def _choose_extractor(experiment: Experiment) -> None:
     options, defaults = experiment.options, experiment.settings["experiment"]
     extractor = find_extractor(options.get("extractor", defaults["extractor"]))
     experiment.extractor_folder, experiment.extractor_name = str(extractor.folder), extractor.name
-    if extractor.kind != "xvector":
-        experiment.engine = "native"
-        if extractor.kind == "whisper":
-            from affectmap.embedding.whisper_weights import fetch_weights
-
-            require_torch(install=True)
-            fetch_weights(extractor.settings)
-        return
-    from affectmap.embedding.xvector import Network
-
-    network = Network(extractor)
-    if experiment.engine == "native":
-        network.layers()
+    if experiment.engine not in extractor.engines:
+        experiment.engine = extractor.engines[0]
+    extractor.prepare(experiment.engine)
 
 
 def _choose_regressor(experiment: Experiment) -> None:
@@ -94,7 +85,7 @@ def _check_lui(experiment: Experiment) -> None:
 
 
 def _check_tuned(experiment: Experiment) -> None:
-    from affectmap.embedding.whisper_weights import fetch_weights
+    from affectmap.extractors.whisper.weights import fetch_weights
 
     experiment.corpora = Holdings(experiment, []).require(experiment.settings["data"]["corpora"])
     experiment.engine = "native"
@@ -103,8 +94,8 @@ def _check_tuned(experiment: Experiment) -> None:
 
 
 def _check_voxceleb(experiment: Experiment) -> None:
-    from affectmap.training.voxceleb.plan import check_settings
-    from affectmap.training.voxceleb.sources import find_sources
+    from affectmap.recipes.voxceleb.plan import check_settings
+    from affectmap.recipes.voxceleb.sources import find_sources
 
     check_settings(experiment.settings)
     experiment.corpora, experiment.left_out = find_sources(experiment.options.get("corpora"))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from affectmap.corpora.catalogue import CORPORA, SYNTHETIC
 from affectmap.corpora.corpus import corpora_of
-from affectmap.corpora.datadir import is_data_dir
 from affectmap.corpora.download import downloaded_root
 from affectmap.corpora.reading import corpus_name, find_corpora, manifest_in
 from affectmap.errors import AffectmapError
 from affectmap.files import read_json
+from affectmap.kaldi.tables import is_data_dir
 from affectmap.recipes.experiment import Experiment
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Self
 
 from affectmap import __version__
-from affectmap.embedding.extractor import Extractor
 from affectmap.errors import AffectmapError
+from affectmap.extractors.catalogue import open_extractor
+from affectmap.extractors.protocol import Extractor
 from affectmap.files import atomic_folder, read_json, write_json
 from affectmap.places import BUNDLED_MODELS
 from affectmap.regression.machine import Regressors
@@ -51,7 +52,7 @@ class ModelFolder:
         try:
             if described["format_version"] > FORMAT_VERSION:
                 raise AffectmapError(f"{folder} has a newer format version than this affectmap reads. Upgrade it.")
-            extractor = Extractor.open(folder.absolute() / "extractor")
+            extractor = open_extractor(folder.absolute() / "extractor")
             if extractor.checksum != described["extractor"]["checksum"]:
                 raise AffectmapError(
                     f"{extractor.folder} is not the extractor that this model was trained on. Copy the model again."

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, mse_loss
 
-from affectmap.embedding.ark import read_entries
-from affectmap.embedding.features import cepstral_matrix
-from affectmap.embedding.frontend import FrontEnd, MfccOptions
-from affectmap.embedding.projection import Projection
 from affectmap.errors import say
+from affectmap.extractors.whisper.projection import Projection
+from affectmap.extractors.xvector.features import cepstral_matrix
 from affectmap.files import atomic_file, read_json
+from affectmap.kaldi.ark import read_entries
+from affectmap.kaldi.frontend import FrontEnd, MfccOptions
 from affectmap.training.tuned.examples import Batch, Example, Examples
 from affectmap.training.tuned.network import Student, export
 from affectmap.training.tuned.refit import refit_embedding

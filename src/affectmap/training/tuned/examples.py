@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from affectmap.embedding.ark import read_entries
+from affectmap.kaldi.ark import read_entries
 
 TEACHER_FRAME = 2  # student frames to one of Whisper's
 

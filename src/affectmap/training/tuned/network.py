@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from affectmap.embedding.layers import plan_splices
-from affectmap.embedding.nnet3 import POOLING_WINDOW, Field, spliced, write_nnet3
+from affectmap.extractors.xvector.layers import plan_splices
+from affectmap.kaldi.nnet3 import POOLING_WINDOW, Field, spliced, write_nnet3
 
 EPSILON = 1e-3  # Kaldi's, for batch norm
 VARIANCE_FLOOR = 1e-3  # well above float32 noise, so that an idle unit is computed alike by every engine

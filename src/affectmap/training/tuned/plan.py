@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from affectmap.embedding.ark import read_entries
-from affectmap.embedding.extractor import Extractor
-from affectmap.embedding.frontend import NO_DITHER, FrontEnd
-from affectmap.embedding.pipeline import Clip
+from affectmap.extraction.pipeline import Clip
+from affectmap.extractors.whisper.extractor import WhisperExtractor
+from affectmap.extractors.xvector.extractor import XvectorExtractor
+from affectmap.extractors.xvector.saving import save_xvector_folder
 from affectmap.files import atomic_folder, digest, read_json, write_json
 from affectmap.jobs.runner import STORE, Item, Jobs, Step
-from affectmap.training.folder import save_xvector_folder
+from affectmap.kaldi.ark import read_entries
+from affectmap.kaldi.frontend import NO_DITHER, FrontEnd
 from affectmap.training.tuned.examples import Example
 from affectmap.training.tuned.reduction import emotion_projection
 from affectmap.training.tuned.teacher import teacher_targets
@@ -101,12 +102,12 @@ class Distillation:
 
     def save_student(self, folder: Path) -> None:
         student = self.student(run=False)
-        extractor = Extractor(folder, "tuned", normalise=True, training_corpora=list(self.corpora))
+        extractor = XvectorExtractor(folder, "tuned", normalise=True, training_corpora=list(self.corpora))
         network, shortest = self.jobs.work / student["network"], self.settings["network"]["min_chunk_size"]
         save_xvector_folder(extractor, self.front_end, network, student["node"], shortest)
 
     def save_teacher(self, folder: Path) -> None:
         settings = {name: self.settings["teacher"][name] for name in ("model", "revision", "layers")}
         with atomic_folder(folder) as draft:
-            Extractor(draft, "whisper", "whisper", True, list(self.corpora), settings).describe(draft)
+            WhisperExtractor(draft, "whisper", True, list(self.corpora), settings).describe(draft)
             shutil.copyfile(self.jobs.work / self.projection(run=False), draft / "projection.npz")

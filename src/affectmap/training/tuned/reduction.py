@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.linalg
 
-from affectmap.embedding.projection import Projection
+from affectmap.extractors.whisper.projection import Projection
 
 
 def _leading_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

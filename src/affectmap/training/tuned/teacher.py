@@ -10,12 +10,12 @@ from affectmap.audio.condition import condition
 from affectmap.audio.cutting import Piece
 from affectmap.audio.degrade import change_speed
 from affectmap.audio.source import SAMPLE_RATE, UnusableAudio
-from affectmap.embedding import ark
-from affectmap.embedding.pipeline import Clip
-from affectmap.embedding.projection import Projection
-from affectmap.embedding.workers import conditioned_audio
+from affectmap.extraction.pipeline import Clip
+from affectmap.extraction.workers import conditioned_audio
+from affectmap.extractors.whisper.projection import Projection
 from affectmap.files import digest, read_json, write_json
 from affectmap.jobs.runner import Item, Jobs, Step, in_jobs_of
+from affectmap.kaldi import ark
 from affectmap.training.tuned.reduction import principal_components
 
 CLIPS_FOR_FRAME_REDUCTION = 400
@@ -39,7 +39,7 @@ def clip_items(clips: Sequence[Clip]) -> list[Item]:
 
 
 def fit_frame_reduction(conf: Path, job: Path) -> Iterator[tuple[str, str]]:
-    from affectmap.embedding.whisper import Encoder
+    from affectmap.extractors.whisper.encoder import Encoder
 
     settings = read_json(conf / "settings.json")
     encoder = Encoder(settings, "fast")
@@ -50,7 +50,7 @@ def fit_frame_reduction(conf: Path, job: Path) -> Iterator[tuple[str, str]]:
 
 
 def encode_clips(conf: Path, job: Path) -> Iterator[tuple[str, list[str]]]:
-    from affectmap.embedding.whisper import Encoder, pooled
+    from affectmap.extractors.whisper.encoder import Encoder, pooled
 
     settings = read_json(conf / "settings.json")
     encoder, reduce = Encoder(settings, "fast"), Projection.load(Path(settings["reduction"]))

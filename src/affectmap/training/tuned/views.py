@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from affectmap.audio import degrade
-from affectmap.embedding.features import Features
-from affectmap.embedding.frontend import FrontEnd
-from affectmap.embedding.pipeline import Clip
-from affectmap.embedding.workers import conditioned_audio
+from affectmap.extraction.pipeline import Clip
+from affectmap.extraction.workers import conditioned_audio
+from affectmap.extractors.xvector.features import Features
 from affectmap.files import digest, read_json, write_json
 from affectmap.jobs.runner import Jobs, Step
+from affectmap.kaldi.frontend import FrontEnd
 from affectmap.training.tuned.teacher import at_speed, clip_items, in_small_jobs, reconditioned
 
 FRAME_SHIFT = 160

@@ -1,1 +1,0 @@
-"""From conditioned speech to one vector, by any extractor."""

@@ -1,0 +1,1 @@
+"""From a data directory to embeddings, as jobs: what steps/*.sh do."""

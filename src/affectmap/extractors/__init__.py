@@ -1,0 +1,1 @@
+"""Every kind of extractor, behind one protocol."""

@@ -1,0 +1,40 @@
+"""Every kind of extractor, and finding the one that a user names."""
+
+from pathlib import Path
+
+from affectmap.errors import AffectmapError, unknown
+from affectmap.extractors.lfpc.extractor import LfpcExtractor
+from affectmap.extractors.protocol import Extractor
+from affectmap.extractors.stored import DESCRIPTION, read_description
+from affectmap.extractors.whisper.extractor import WhisperExtractor
+from affectmap.extractors.xvector.extractor import XvectorExtractor
+from affectmap.places import BUNDLED_MODELS
+
+KINDS: dict[str, type[Extractor]] = {each.kind: each for each in (XvectorExtractor, WhisperExtractor, LfpcExtractor)}
+NAMES = ("tuned", "whisper", "voxceleb", "lfpc")
+
+
+def open_extractor(folder: Path) -> Extractor:
+    described = read_description(folder)
+    if described.kind not in KINDS:
+        raise unknown(f"kind in {folder / DESCRIPTION}:", described.kind, KINDS)
+    kind = KINDS[described.kind]
+    for needed in kind.required_files:
+        if not (folder / needed).is_file():
+            raise AffectmapError(f"{folder} has no {needed}. Give the folder that holds it.")
+    return kind(folder, described.name, described.normalise, described.training_corpora, described.settings)
+
+
+def find_extractor(name: str | Path) -> Extractor:
+    """Open an extractor by name or folder. A model's folder, or an unpacked Kaldi archive, will do too."""
+    if name == "voxceleb":
+        from affectmap.extractors.xvector.public_model import fetch_public_model
+
+        return XvectorExtractor(fetch_public_model(), "voxceleb")
+    folder = BUNDLED_MODELS / name if name in NAMES else Path(name).absolute()
+    if not folder.is_dir():
+        raise AffectmapError(f"the extractor '{name}' is neither a folder nor one of: {', '.join(NAMES)}.")
+    if not (folder / "final.raw").exists():
+        inside = [*folder.glob("extractor"), *(path.parent for path in folder.glob("exp/*/final.raw"))]
+        folder = inside[0] if len(inside) == 1 else folder
+    return open_extractor(folder)

@@ -1,0 +1,1 @@
+"""Lui's signal measures."""

@@ -1,0 +1,1 @@
+"""X-vector networks, on Kaldi's binaries or natively."""

@@ -1,0 +1,1 @@
+"""Kaldi's formats and binaries: tables, arks, conf files and nnet3 networks."""

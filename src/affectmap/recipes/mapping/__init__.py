@@ -1,0 +1,1 @@
+"""The recipes that train regressors and map corpora: demo, open and paper."""

@@ -1,0 +1,52 @@
+"""The tables and the write-up of the voxceleb recipe."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from affectmap.errors import say
+from affectmap.evaluation.tables import write_csv
+from affectmap.recipes.experiment import Experiment
+from affectmap.recipes.provenance import describe_run
+from affectmap.recipes.voxceleb.plan import Plan
+from affectmap.recipes.voxceleb.trials import error_rates
+from affectmap.report.document import Document
+from affectmap.report.figures import panels
+
+
+def _drawn(curves: pd.DataFrame) -> Figure:
+    figure, all_axes = panels(2, size=(4.2, 3.3), legend_width=0)
+    for axes, measure in zip(all_axes, ("log_likelihood", "accuracy"), strict=True):
+        for side in ("training", "held_out"):
+            axes.plot(curves["iteration"], curves[f"{side}_{measure}"], marker=".", label=side.replace("_", "-"))
+        axes.set(xlabel="iteration", ylabel=measure.replace("_", "-"))
+    all_axes[-1].legend(frameon=False)
+    return figure
+
+
+def write_report(experiment: Experiment, plan: Plan) -> None:
+    sources, trials = plan.sources, plan.trials
+    scores = np.loadtxt(plan.backend() / "scores", usecols=2, comments=None, ndmin=1)
+    rates = error_rates(np.array([trial.same_speaker for trial in trials]), scores)
+    counts = {"speakers": len({each.speaker for each in sources.test}), "trials": len(trials)}
+    skipped = pd.DataFrame([*sources.skipped, *plan.analysis[1]], columns=["file", "reason"])
+    tables = {
+        "verification": pd.DataFrame([counts | rates]),
+        "curves": pd.DataFrame(plan.curves),
+        "skipped": skipped.assign(corpus="", status="error")[["corpus", "file", "status", "reason"]],
+    }
+    for name, table in tables.items():
+        write_csv(experiment.results / f"{name}.csv", table)
+
+    document = Document(f"An x-vector extractor: {experiment.name}")
+    origin = f"The trials of {sources.trial_list}" if sources.trial_list else "Trials drawn at random from test/"
+    document.table(
+        "verification", f"{origin}, scored with LDA and PLDA. Rates are fractions.", tables["verification"], 4
+    )
+    if lost := len(sources.trials) - len(trials):
+        document.paragraph(f"{lost} trial(s) name a skipped clip, and are not counted.", is_warning=True)
+    caption = "The fit after each iteration. The held-out utterances are by training speakers."
+    document.picture("curves", caption, _drawn(tables["curves"]))
+    describe_run(document, experiment, tables["skipped"])
+    document.save(experiment.results)
+    say(f"  EER {rates['eer']:.2%} on {len(trials):,} trials; see {experiment.results / 'report.html'}")

@@ -1,0 +1,77 @@
+"""Parallel nnet3 training with model averaging. Every job is stored, so a rerun resumes where it stopped."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from affectmap.errors import AffectmapError, say
+from affectmap.files import digest, write_text
+from affectmap.jobs.runner import Jobs
+from affectmap.kaldi.binaries import has_cuda
+from affectmap.recipes.voxceleb.examples import Archives
+from affectmap.recipes.voxceleb.schedule import iterations
+from affectmap.recipes.voxceleb.tasks import run_tasks
+
+WORST_OBJECTIVE_GAP = 1.0  # a job further than this behind the best has diverged
+
+
+def _logged(log: Path, measure: str) -> float:
+    found = re.search(rf"Overall {measure} for 'output' is (\S+)", log.read_text(errors="replace"))
+    if not found or not math.isfinite(float(found[1])):
+        raise AffectmapError(f"{log} gives no finite {measure}. Lower training.initial_rate with --config.")
+    return float(found[1])
+
+
+def train_network(
+    jobs: Jobs, archives: Archives, config: str, settings: dict[str, Any], seed: int, *, run: bool
+) -> tuple[Path, list[dict[str, float]]]:
+    """The final model, and each iteration's fit to training and held-out examples."""
+    gpu = has_cuda()
+    use_gpu = "wait" if gpu else "no"
+    start = {"seed": seed % 2**31, "config": digest(config)}
+    (folder,) = run_tasks(
+        jobs, "init", [start], run=run, write_inputs=lambda job, _: write_text(job / "nnet.config", config)
+    )
+    models, curves = [folder / "model.raw"], []
+    plan = iterations(len(archives.training), settings)
+    for index, iteration in enumerate(plan):
+        # From random weights the jobs drift too far apart to average, so the first steps are small and one job wins.
+        first = index == 0
+        shared = {
+            "model": models[-1],
+            "rate": iteration.rate,
+            "shrink": iteration.shrink,
+            "seed": (seed + index) % 2**31,
+            "minibatch": max(settings["minibatch"] // 2, 1) if first else settings["minibatch"],
+            "max_param_change": settings["max_param_change"] / (math.sqrt(2) if first else 1),
+            "l2_factor": 1 / len(iteration.archives),
+            "momentum": settings["momentum"],
+            "shuffle_buffer": settings["shuffle_buffer"],
+            "use_gpu": use_gpu,
+        }
+        tasks = [shared | {"egs": archives.training[number]} for number in iteration.archives]
+        objectives = {
+            folder / "model.raw": _logged(jobs.work / folder / "train.log", "average objective function")
+            for folder in run_tasks(jobs, "train", tasks, run=run, gpu=gpu)
+        }
+        floor = max(objectives.values()) - (0 if first else WORST_OBJECTIVE_GAP)
+        average = {
+            "models": [model for model, objective in objectives.items() if objective >= floor],
+            "training_egs": archives.training_sample,
+            "held_out_egs": archives.held_out,
+        }
+        (folder,) = run_tasks(jobs, "average", [average], run=run)
+        models.append(folder / "model.raw")
+        fit = {
+            f"{name}_{measure.replace('-', '_')}": _logged(jobs.work / folder / f"{name}.log", measure)
+            for name in ("training", "held_out")
+            for measure in ("log-likelihood", "accuracy")
+        }
+        curves.append({"iteration": index + 1, "jobs": len(tasks), "learning_rate": iteration.rate} | fit)
+        if run:
+            say(f"  iteration {index + 1} of {len(plan)}: held-out accuracy {fit['held_out_accuracy']:.3f}")
+    newest = models[::-1][: max(min(settings["models_to_combine"], len(plan) // 2), 1)]
+    combine = {"models": newest, "egs": archives.training_sample, "use_gpu": use_gpu}
+    (folder,) = run_tasks(jobs, "combine", [combine], run=run, gpu=gpu)
+    return folder / "final.raw", curves
