@@ -1,17 +1,35 @@
+import hashlib
 import io
+import random
 import shutil
 import tarfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+import requests
 
+from affectmap.corpora import transfer
 from affectmap.corpora.catalogue import CORPORA, Download
 from affectmap.corpora.download import downloaded_root, fetch_corpus
 from affectmap.errors import AffectmapError
 from affectmap.extractors.catalogue import find_extractor
 from affectmap.extractors.xvector import public_model
 from tests.support import trees
+from tests.support.flaky_server import DROP_AFTER, flaky_server
 from tests.support.slurm import free_port
+
+pytestmark = pytest.mark.quick
+PAYLOAD = random.Random(0).randbytes(1 << 20)
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The pauses that a download asked for, which take no time here."""
+    asked = []
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(transfer, "time", SimpleNamespace(sleep=asked.append))
+    return asked
 
 
 def publish(server, monkeypatch, name, checksum=None, extra=0):
@@ -73,3 +91,48 @@ def test_without_a_network_the_error_says_where_the_file_goes(server, monkeypatc
         find_extractor("voxceleb")
     assert address in str(error.value)
     assert str(tmp_path / "cache/downloads/model.tar.gz") in str(error.value)
+
+
+def md5(data):
+    return f"md5:{hashlib.md5(data).hexdigest()}"
+
+
+def test_a_corpus_arrives_through_a_refused_agent_a_dropped_connection_and_a_429(server, monkeypatch, pauses):
+    tree = publish(server, monkeypatch, "emodb")
+    zipped = (server[0] / "emodb.zip").read_bytes()
+    with flaky_server(zipped, ["hang up", "429 7", "drop", "503"]) as flaky:
+        assert requests.get(flaky.url, timeout=60).status_code == 403
+        monkeypatch.setitem(CORPORA, "emodb", replace(CORPORA["emodb"], download=Download(flaky.url, md5(zipped))))
+        assert len(CORPORA["emodb"].read(fetch_corpus("emodb")).utterances) == len(tree.truth)
+    assert (len(pauses), pauses[1]) == (4, 7)
+
+
+def test_a_download_resumes_for_as_long_as_it_gets_further(tmp_path):
+    with flaky_server(PAYLOAD, ["drop"] * 7) as flaky:
+        transfer.retrieve(flaky.url, md5(PAYLOAD), tmp_path / "file")
+    assert flaky.starts == [number * DROP_AFTER for number in range(8)]
+    assert (tmp_path / "file").read_bytes() == PAYLOAD
+
+
+@pytest.mark.parametrize("then", ["ignore range", "change"])
+def test_a_download_starts_again_where_it_cannot_resume(tmp_path, then):
+    with flaky_server(PAYLOAD, ["drop", then]) as flaky:
+        transfer.retrieve(flaky.url, None, tmp_path / "file")
+    assert (tmp_path / "file").read_bytes() == flaky.payload
+
+
+@pytest.mark.parametrize(
+    ("faults", "tries", "message"),
+    [
+        (["404"], 1, "answered 404 Not Found"),
+        (["502"] * 9, 6, "answered 502 Bad Gateway"),
+        (["429 soon"] * 9, 6, "answered 429 Too Many Requests"),
+        (["429 3600"], 1, "asks to wait 60 minutes"),
+        (["hang up"] * 9, 6, "the connection failed"),
+    ],
+)
+def test_a_download_that_cannot_succeed_shows_the_status_and_leaves_nothing(tmp_path, pauses, faults, tries, message):
+    with flaky_server(PAYLOAD, faults) as flaky, pytest.raises(AffectmapError, match=message):
+        transfer.retrieve(flaky.url, None, tmp_path / "file")
+    assert len(pauses) + 1 == tries
+    assert not list(tmp_path.iterdir())

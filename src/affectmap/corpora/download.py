@@ -1,11 +1,11 @@
 """Downloading an archive into the user's cache, and unpacking it safely."""
 
+import gzip
 import shutil
-import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from affectmap.corpora.catalogue import CORPORA, Download
@@ -14,55 +14,44 @@ from affectmap.files import atomic_folder, locked
 from affectmap.places import cache_folder
 
 MOST_UNPACKED_BYTES = 20 * 10**9
-TIMEOUT_SECONDS = 60
-
-
-class _Progress:
-    """The part of tqdm's interface that pooch calls."""
-
-    def __init__(self) -> None:
-        self.total = self._done = 0
-
-    def update(self, count: int) -> None:
-        if sys.stderr.isatty() and self._done >> 20 != (self._done + count) >> 20:
-            print(f"\r  {self._done >> 20} MB", end="", file=sys.stderr)
-        self._done += count
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        say(f"\r  {self._done >> 20} MB")
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
 
 def _retrieve(download: Download, archive: Path) -> None:
-    import pooch
+    from affectmap.corpora.transfer import retrieve
 
-    pooch.get_logger().setLevel("ERROR")
     say(f"Downloading {download.url}")
     try:
-        downloader = pooch.HTTPDownloader(progressbar=_Progress(), chunk_size=1 << 16, timeout=TIMEOUT_SECONDS)
-        pooch.retrieve(download.url, download.checksum, archive.name, archive.parent, downloader=downloader)
-    except (OSError, ValueError) as error:
-        cause = "its checksum is wrong" if str(error).startswith(("MD5", "SHA")) else type(error).__name__
+        retrieve(download.url, download.checksum, archive)
+    except AffectmapError as cause:
         raise AffectmapError(
             f"could not download {download.url} ({cause}). Try again, or get the file yourself and put it at {archive}."
         ) from None
 
 
+def _check_size(sizes: Iterable[int]) -> None:
+    if sum(sizes) > MOST_UNPACKED_BYTES:
+        raise AffectmapError("it is far larger than expected")
+
+
 def _unpack(archive: Path, folder: Path) -> None:
     if archive.suffix == ".zip":
         with zipfile.ZipFile(archive) as zipped:
-            if sum(member.file_size for member in zipped.infolist()) > MOST_UNPACKED_BYTES:
-                raise zipfile.BadZipFile("it is far larger than expected")
+            _check_size(member.file_size for member in zipped.infolist())
             zipped.extractall(folder)
         return
+    # Only plain files are copied out, without their owners and modes: Kaldi's archives link to scripts elsewhere
+    # in its tree, and tarfile's own filter needs Python 3.11.4.
     with tarfile.open(archive) as tar:
-        # Links are left out: Kaldi's archives link to scripts elsewhere in its tree.
-        files = [member for member in tar if member.isfile()]
-        if sum(member.size for member in files) > MOST_UNPACKED_BYTES:
-            raise tarfile.TarError("it is far larger than expected")
-        tar.extractall(folder, files, filter="data")
+        _check_size(member.size for member in tar)
+        for member in tar:
+            if member.isfile() and (contents := tar.extractfile(member)):
+                path = (folder / member.name).resolve()
+                if not path.is_relative_to(folder.resolve()):
+                    raise AffectmapError(f"{member.name} lies outside its folder")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as stream:
+                    shutil.copyfileobj(contents, stream)
 
 
 def fetch_archive(download: Download, folder: Path, check: Callable[[Path], object]) -> Path:
@@ -79,7 +68,7 @@ def fetch_archive(download: Download, folder: Path, check: Callable[[Path], obje
                 with atomic_folder(folder) as draft:
                     _unpack(archive, draft)
                     check(draft)
-            except (AffectmapError, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+            except (AffectmapError, *DAMAGE) as error:
                 aside = shutil.move(archive, archive.with_name(f"{archive.name}.bad"))
                 raise AffectmapError(
                     f"the archive from {download.url} is cut off or damaged ({error}). "

@@ -1,0 +1,106 @@
+"""Getting one file over HTTP, through refusals and dropped connections."""
+
+import hashlib
+import time
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+import requests
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from affectmap import __version__
+from affectmap.errors import AffectmapError, say
+from affectmap.files import atomic_file
+
+# Zenodo refuses the default agents of HTTP libraries. A byte range only makes sense in an uncompressed answer.
+HEADERS = {"User-Agent": f"affectmap/{__version__}", "Accept-Encoding": "identity"}
+TIMEOUT_SECONDS = 60
+PAUSE_SECONDS = (1, 2, 4, 8, 16)  # between tries that get no further
+LONGEST_PAUSE_SECONDS = 300
+TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
+TRANSIENT_FAULTS = {
+    requests.Timeout: "the server did not answer in time",
+    requests.exceptions.ChunkedEncodingError: "the connection was dropped",
+    requests.ConnectionError: "the connection failed",
+}
+
+
+class _Transfer:
+    def __init__(self, url: str, stream: BinaryIO, progress: Progress) -> None:
+        self.url, self.stream, self.progress = url, stream, progress
+        self.bar = progress.add_task("", total=None)
+        self.version: str | None = None  # of the file that the bytes so far belong to
+
+    def proceed(self) -> None:
+        """Get the rest of the file, or all of it if it has changed or the server takes no ranges."""
+        rest = {"Range": f"bytes={self.stream.tell()}-", "If-Range": self.version} if self.version else {}
+        with requests.get(self.url, headers=HEADERS | rest, stream=True, timeout=TIMEOUT_SECONDS) as answer:
+            answer.raise_for_status()
+            if answer.status_code != requests.codes.partial_content:
+                self.stream.seek(0)
+                self.stream.truncate()
+                self.version = answer.headers.get("ETag") or answer.headers.get("Last-Modified")
+                self.progress.reset(self.bar, total=int(answer.headers.get("Content-Length", 0)) or None)
+            for block in answer.iter_content(1 << 16):
+                self.progress.advance(self.bar, self.stream.write(block))
+
+
+def _asked_pause(answer: requests.Response) -> float:
+    try:
+        return Retry().parse_retry_after(answer.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        return 0
+
+
+def _diagnose(error: requests.RequestException) -> tuple[str, float | None]:
+    """The cause, and the least pause before another try; None if no try would help."""
+    if isinstance(error, requests.HTTPError):
+        answer = error.response
+        cause = f"the server answered {answer.status_code} {answer.reason}"
+        if answer.status_code not in TRANSIENT_STATUSES:
+            return cause, None
+        if (pause := _asked_pause(answer)) > LONGEST_PAUSE_SECONDS:
+            return f"{cause}, and asks to wait {pause / 60:.0f} minutes", None
+        return cause, pause
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "its certificate is not trusted; behind a proxy, set REQUESTS_CA_BUNDLE", None
+    for kind, cause in TRANSIENT_FAULTS.items():
+        if isinstance(error, kind):
+            return cause, 0
+    return str(error), None
+
+
+def _persist(transfer: _Transfer) -> None:
+    furthest, fruitless = 0, count()
+    while True:
+        try:
+            return transfer.proceed()
+        except requests.RequestException as error:
+            cause, least = _diagnose(error)
+        if transfer.stream.tell() > furthest:
+            furthest, fruitless = transfer.stream.tell(), count()
+        if least is None or (tries := next(fruitless)) == len(PAUSE_SECONDS):
+            raise AffectmapError(cause)
+        pause = max(PAUSE_SECONDS[tries], least)
+        say(f"  {cause}; trying again in {pause:.0f} s")
+        time.sleep(pause)
+
+
+def retrieve(url: str, checksum: str | None, path: Path) -> None:
+    """`path` appears only if it is whole and matches `checksum`, such as 'md5:9d21…'. An error gives the bare cause."""
+    console = Console(stderr=True)
+    columns = BarColumn(), DownloadColumn(), TimeRemainingColumn()
+    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with atomic_file(path) as draft, draft.open("w+b") as stream, progress:
+        _persist(_Transfer(url, stream, progress))
+        if checksum:
+            algorithm, _, wanted = checksum.partition(":")
+            stream.seek(0)
+            # A cluster in FIPS mode refuses MD5 unless it is told that no secret rests on it.
+            found = hashlib.file_digest(stream, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
+            if found != wanted:
+                raise AffectmapError(f"its checksum is wrong: {algorithm} {found}, not {wanted}")
