@@ -1,23 +1,25 @@
-"""The one loader: any container, told by its bytes, to blocks of samples."""
+"""The one loader: any container, told by its bytes, to blocks of samples.
 
-import io
+FFmpeg decodes. libsndfile stands in for plain WAV and FLAC, where it gives the same samples in a fraction of the
+time, and for the few formats that FFmpeg does not know.
+"""
+
 import os
 import stat
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 import soundfile
 
-from affectmap.audio import wav
-from affectmap.audio.source import MOST_CHANNELS, Recording, Sound, UnusableAudio, check_format
+from affectmap.audio import headers
+from affectmap.audio.source import BLOCK_SAMPLES, MOST_CHANNELS, Recording, Sound, UnusableAudio, check_format
 
-BLOCK_SAMPLES = 1 << 19
 LFS_POINTER = b"version https://git-lfs"
 UNKNOWN_LENGTH = 1 << 62
 
@@ -25,98 +27,129 @@ UNKNOWN_LENGTH = 1 << 62
 @contextmanager
 def open_sound(recording: Recording) -> Iterator[Sound]:
     """Open a recording. Every fault, now or while its blocks are read, is an `UnusableAudio`."""
-    if recording.is_pipe:
-        with _output_of(recording.location) as output:
-            yield _decode(output)
+    if recording.held and isinstance(block := recording.held.content, np.ndarray):
+        yield Sound(recording.held.sample_rate, block.shape[1], iter([block]))
         return
-    try:
-        if not stat.S_ISREG(Path(recording.location).stat().st_mode):
+    with ExitStack() as resources:
+        try:
+            sound = _decode(resources.enter_context(_as_file(recording)), resources)
+        except OSError as error:
+            raise UnusableAudio(f"cannot open it ({error.strerror}); check the path") from None
+        yield sound
+
+
+def _as_file(recording: Recording) -> IO[bytes]:
+    """Both libraries read from a file descriptor, so whatever is not a file of its own is copied to one."""
+    file, offset = recording.place
+    if not (recording.held or recording.is_pipe):
+        if "\0" in file or not stat.S_ISREG(Path(file).stat().st_mode):
             raise UnusableAudio("it is not a regular file; pass live audio on standard input, as '-'")
-        stream = Path(recording.location).open("rb")  # noqa: SIM115 (errors of the caller's block are not ours)
-    except OSError as error:
-        raise UnusableAudio(f"cannot open it ({error.strerror}); check the path") from None
-    with stream:
-        yield _decode(stream)
+        if offset is None:
+            return Path(file).open("rb")
+    with tempfile.TemporaryFile() as copy:
+        if recording.held:
+            copy.write(recording.held.content)  # type: ignore[arg-type]
+        elif recording.is_pipe:
+            _run_pipe(recording.location, copy)
+        else:
+            _copy_entry(file, offset or 0, copy)
+        copy.seek(0)
+        return os.fdopen(os.dup(copy.fileno()), "rb")
 
 
-@contextmanager
-def _output_of(command: str) -> Iterator[io.BufferedRandom]:
-    with tempfile.TemporaryFile() as output:
-        shell = ["bash", "-o", "pipefail", "-c", command]
-        run = subprocess.run(shell, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, check=False)
-        if run.returncode:
-            complaint = " ".join(run.stderr.decode(errors="replace").split())[-300:]
-            raise UnusableAudio(f"its wav.scp pipe ended with status {run.returncode}: {complaint}")
-        output.seek(0)
-        yield output
+def _run_pipe(command: str, output: IO[bytes]) -> None:
+    shell = ["bash", "-o", "pipefail", "-c", command]
+    run = subprocess.run(shell, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, check=False)
+    if run.returncode:
+        complaint = " ".join(run.stderr.decode(errors="replace").split())[-300:]
+        raise UnusableAudio(f"its wav.scp pipe ended with status {run.returncode}: {complaint}")
 
 
-def _decode(stream: io.BufferedReader | io.BufferedRandom) -> Sound:
-    lead = stream.read(len(LFS_POINTER))
+def _copy_entry(archive: str, offset: int, output: IO[bytes]) -> None:
+    with Path(archive).open("rb") as stream:
+        stream.seek(min(offset, UNKNOWN_LENGTH))
+        if not (lead := stream.read(8)).startswith(b"RIFF"):
+            raise UnusableAudio("the archive has no WAV data at that offset; write its wav.scp again")
+        output.write(lead)
+        unread = int.from_bytes(lead[4:], "little")
+        while unread and (data := stream.read(min(unread, headers.READ_BYTES))):
+            unread -= output.write(data)
+
+
+def _decode(stream: IO[bytes], resources: ExitStack) -> Sound:
+    lead, file_bytes = stream.read(len(LFS_POINTER)), os.fstat(stream.fileno()).st_size
     if not lead:
         raise UnusableAudio("the file is empty; record or copy it again")
     if lead == LFS_POINTER:
         raise UnusableAudio("it is a Git LFS pointer, not audio; run 'git lfs pull' in its repository")
-    if wav.is_wav(lead):
-        stream.seek(12)
-        header = wav.read_header(stream)
-        if header.subtype:
-            return wav.stream_samples(stream, header)
+    stream.seek(0)
+    data = headers.find_data(stream) or headers.find_mp3_data(stream)
+    overruns = bool(data and data.wav and headers.has_samples_beyond(stream, data, file_bytes))
+    if data and data.wav and data.wav.coding:
+        check_format(data.wav.sample_rate, data.wav.channels)
+        is_plain = not overruns
+    else:
+        is_plain = lead.startswith(b"fLaC") and not headers.is_joined_flac(stream)
+
+    sound = _with_libsndfile(stream, resources) if is_plain else None
+    if not sound:
+        from affectmap.audio import ffmpeg
+
+        if container := ffmpeg.open_container(stream.fileno(), to_the_end=overruns):
+            track = ffmpeg.Track(resources.enter_context(container))
+            sound = track.sound() if data else _then(track.sound(), partial(track.check_whole, stream.fileno()))
+        elif not lead.startswith((b"ID3", b"\xff")):  # of MP3, libsndfile's decoder would only print warnings
+            sound = _with_libsndfile(stream, resources)
+    if not sound:
+        raise UnusableAudio("it is not audio in a known format, or it is cut off; convert it to WAV or FLAC")
+    if data and data.size and data.offset + data.size > file_bytes:
+        present, promised = file_bytes - data.offset, data.size
+        return _then(sound, lambda seconds: headers.check_size(seconds, present, promised))
+    return sound
+
+
+def _then(sound: Sound, check: Callable[[float], None]) -> Sound:
+    """The same sound, whose length in seconds is checked once all of it has been given."""
+
+    def blocks() -> Iterator[np.ndarray]:
+        count = 0
+        for block in sound.blocks:
+            count += len(block)
+            yield block
+        check(count / sound.sample_rate)
+
+    return Sound(sound.sample_rate, sound.channels, blocks())
+
+
+def _with_libsndfile(stream: IO[bytes], resources: ExitStack) -> Sound | None:
     os.lseek(stream.fileno(), 0, os.SEEK_SET)
     try:
         # libsndfile closes the descriptor even when it fails, so it gets its own.
-        opened = soundfile.SoundFile(os.dup(stream.fileno()))
+        opened = resources.enter_context(soundfile.SoundFile(os.dup(stream.fileno())))
     except soundfile.LibsndfileError:
-        return _decode_with_ffmpeg(stream)
-    # libsndfile only estimates an MP3's length, and stops reading there.
-    if opened.frames >= UNKNOWN_LENGTH or opened.format == "MP3":
-        opened.close()
-        return _decode_with_ffmpeg(stream)
-    return Sound(opened.samplerate, opened.channels, _libsndfile_blocks(opened))
-
-
-def _libsndfile_blocks(opened: soundfile.SoundFile) -> Iterator[np.ndarray]:
-    with opened:
-        if opened.format == "AIFF" and "(should be" in opened.extra_info.partition("SSND")[2]:
-            raise UnusableAudio(wav.CUT_OFF)
-        unread = opened.frames
-        try:
-            while unread > 0:
-                block = opened.read(min(unread, BLOCK_SAMPLES // opened.channels), dtype="float32", always_2d=True)
-                if not len(block):
-                    raise UnusableAudio(wav.CUT_OFF)
-                unread -= len(block)
-                yield block
-        except soundfile.LibsndfileError:
-            raise UnusableAudio("the file is cut off or damaged; copy or download it again") from None
-
-
-def _decode_with_ffmpeg(stream: IO[bytes]) -> Sound:
-    import av
-
-    raw = io.FileIO(stream.fileno(), closefd=False)
-    raw.seek(0)
-    try:
-        # With no protocol allowed, a playlist in disguise cannot open other files or addresses.
-        container = av.open(raw, "r", options={"protocol_whitelist": "none"})
-    except (av.FFmpegError, OSError):
-        raise UnusableAudio("it is not audio in a known format, or it is cut off; convert it to WAV or FLAC") from None
-    if not container.streams.audio or container.streams.audio[0].codec_context is None:
-        raise UnusableAudio("it has no audio track that can be decoded; convert it to WAV or FLAC")
-    track = container.streams.audio[0]
-    sample_rate, layout = track.codec_context.sample_rate, track.codec_context.layout
+        return None
 
     def blocks() -> Iterator[np.ndarray]:
-        converter = av.AudioResampler("flt", layout, sample_rate, frame_size=BLOCK_SAMPLES // 16)
-        with container:
+        size = BLOCK_SAMPLES // opened.channels
+        for start in range(0, opened.frames, size):
+            block = np.empty((min(size, opened.frames - start), opened.channels), np.float32)
             try:
-                for frame in chain(container.decode(track), [None]):  # None flushes the converter
-                    for converted in converter.resample(frame):
-                        yield converted.to_ndarray().reshape(-1, layout.nb_channels).astype(np.float32, copy=False)
-            except (av.FFmpegError, ValueError) as error:
-                raise UnusableAudio(f"decoding stopped part-way ({error}); convert it to WAV or FLAC") from None
+                count = len(opened.read(out=block))
+            except soundfile.LibsndfileError:
+                count = _position(opened) - start
+            if count > 0:
+                yield block[:count]
+            if count < len(block):
+                raise UnusableAudio("the file is cut off or damaged; copy or download it again")
 
-    return Sound(sample_rate, layout.nb_channels, blocks())
+    return Sound(opened.samplerate, opened.channels, blocks()) if opened.frames < UNKNOWN_LENGTH else None
+
+
+def _position(opened: soundfile.SoundFile) -> int:
+    try:
+        return opened.tell()
+    except soundfile.LibsndfileError:
+        return 0
 
 
 def as_block(samples: np.ndarray, sample_rate: float, *, channels: int | None = None) -> np.ndarray:
