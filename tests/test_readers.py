@@ -77,3 +77,19 @@ def test_real_corpora_are_whole(shared, name, speakers):
     corpus = read_corpus(name, shared / "corpora" / name)
     assert (len(corpus.utterances), corpus.skipped) == (corpus.expected, [])
     assert len({each.speaker for each in corpus.utterances}) == speakers
+
+
+def test_a_video_beside_its_audio_is_not_another_utterance(tmp_path):
+    for name in ("AudioData/DC/a01.wav", "AudioData/DC/a10.wav", "AV/DC/a1.avi", "AV/DC/a10.avi", "AV/DC/h1.avi"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    corpus = read_corpus("savee", tmp_path)
+    assert [each.file.rpartition("/")[2] for each in corpus.utterances] == ["a01.wav", "a10.wav", "h1.avi"]
+    assert [each.status for each in corpus.skipped] == ["duplicate"] * 2
+
+
+def test_labels_take_the_audio_over_a_video_of_the_same_name(tmp_path):
+    tree = trees.build(tmp_path, "msp-improv")
+    for file in list(tree.root.rglob("*.wav")):
+        tree.text(f"AV/{file.stem}.avi", ["a video"])
+    assert {each.file for each in read_corpus("msp-improv", tree.root).utterances} == set(tree.truth)

@@ -25,6 +25,7 @@ class KnownCorpus:
     home: str  # where to get it, or to apply for it
     download: Download | None = None
     has_ratings: bool = False
+    names_speakers: bool = True  # if not, what its reader gives as the speaker only stands for one
 
 
 def _women(*speakers: str) -> Callable[[str], str]:
@@ -94,7 +95,7 @@ CORPORA = {
     ),
     "emodb": KnownCorpus(
         "EmoDB", EMODB, 535, "de", "https://zenodo.org/record/7447302",
-        Download("https://zenodo.org/record/7447302/files/emodb.zip"),
+        Download("https://zenodo.org/records/7447302/files/emodb.zip", "md5:9d21362dbc5676ef3ab4745d83ced0db"),
     ),
     "ravdess": KnownCorpus(
         "RAVDESS", RAVDESS, 1440, "en", "https://zenodo.org/records/1188976",
@@ -123,9 +124,12 @@ CORPORA = {
     ),
     "omg": KnownCorpus(
         "OMG-Emotion", rated.read_omg, None, "en",
-        "https://github.com/knowledgetechnologyuhh/OMGEmotionChallenge", has_ratings=True,
+        "https://github.com/knowledgetechnologyuhh/OMGEmotionChallenge", has_ratings=True, names_speakers=False,
     ),
 }  # fmt: skip
+
+# No bundled extractor trained on these, but their scores guided its design.
+DEVELOPMENT_CORPORA = ("emotale", "emodb", "ravdess", "ased")
 
 
 def title_of(name: str) -> str:

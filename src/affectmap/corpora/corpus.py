@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple, Self
 
 from affectmap.audio.source import Recording, Span
@@ -12,6 +13,7 @@ from affectmap.files import digest, read_json, write_json
 from affectmap.scale import DIMENSIONS
 
 UNKNOWN_SPEAKER = "unknown"
+NO_RATER = ""
 
 
 @dataclass
@@ -35,6 +37,17 @@ class Utterance:
     channel: int | None = None
     id: str = ""
     fingerprint: str = ""  # of the audio's source; set when a corpus is prepared
+    checksum: str = ""  # of its decoded samples, once they have been read
+    recording_checksum: str = ""  # of the decoded samples of its whole recording
+    raters: dict[str, dict[str, float]] = field(default_factory=dict)  # what each one gave, by dimension
+    extras: dict[str, str] = field(default_factory=dict)  # a manifest's other columns, by their headings
+
+    def set_ratings(self, by_rater: dict[str, dict[str, float]]) -> None:
+        """Rate it with the mean of its raters."""
+        self.raters = {rater: given for rater, given in by_rater.items() if given and rater != NO_RATER}
+        for dimension in DIMENSIONS:
+            ratings = [given[dimension] for given in by_rater.values() if dimension in given]
+            setattr(self, dimension, fmean(ratings) if ratings else None)
 
     @property
     def recording(self) -> Recording:

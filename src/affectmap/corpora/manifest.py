@@ -1,138 +1,206 @@
 """Reading a manifest: a user's own table of recordings and labels."""
 
 import os
-import re
-from collections import Counter
-from collections.abc import Callable
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import fmean
 
 from affectmap.corpora.corpus import UNKNOWN_SPEAKER, Corpus, Utterance
-from affectmap.corpora.emotions import EMOTIONS, emotion_named
-from affectmap.corpora.table import NO_VALUE, Row, parse_number, read_table
+from affectmap.corpora.emotions import class_named, review_own_classes
+from affectmap.corpora.ratings import RATER_WORDS, RatingColumns, names_a_dimension
+from affectmap.corpora.spelling import UNKNOWN_WORDS, OneSpelling
+from affectmap.corpora.table import WORKBOOK_SUFFIXES, Row, Sheet, read_sheet
+from affectmap.corpora.times import TimeColumns, role_of
 from affectmap.errors import AffectmapError
-from affectmap.scale import DIMENSIONS, rescale
 
 MANIFEST = "manifest.csv"
+MANIFEST_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, ".txt", ".lst", ".list")
 HEADINGS = {
-    "file": "filename file_name path filepath file_path",
-    "speaker": "speaker_id spk",
+    "file": "filename file_name path filepath file_path audio_filepath audio_file audio_path wav_path",
+    "speaker": "speaker_id speakerid speaker_name spk spk_id spkr spkrid",
+    "rater": " ".join(f"{word} {word}_id {word}id" for word in RATER_WORDS),
     "emotion": "",
-    "activation": "arousal",
-    "valence": "",
-    "dominance": "",
     "scale": "",
-    "start": "start_time",
-    "end": "end_time",
     "channel": "",
     "sex": "gender",
     "language": "",
-    "text": "sentence",
+    "text": "sentence transcript transcription",
     "group": "",
     "split": "",
 }
 COLUMN_OF = {heading: column for column, others in HEADINGS.items() for heading in (column, *others.split())}
+PLACE_COLUMNS = {"file", "channel", "speaker", "text"}  # what prediction itself uses, beside the times
 SPLITS = dict.fromkeys(("train", "training", "dev", "devel", "development", "val", "valid", "validation"), "train")
 SPLITS |= dict.fromkeys(("test", "testing", "eval", "evaluation"), "test")
 SEXES = {"f": "f", "female": "f", "woman": "f", "w": "f", "m": "m", "male": "m", "man": "m"}
 
 
-def _column_of(heading: str) -> str | None:
-    return COLUMN_OF.get(re.sub(r"_?[(\[](s|sec|seconds)[)\]]$", "", heading))
+def column_of(heading: str) -> str | None:
+    """Times and ratings keep their headings, which also give a unit, a rater or a scale."""
+    return COLUMN_OF.get(heading) or (heading if role_of(heading) or names_a_dimension(heading) else None)
+
+
+def read_timed_sheet(path: Path) -> Sheet:
+    """A table with a manifest's headings that needs a start, but no file."""
+    return read_sheet(path, "start", column_of, lambda column: role_of(column) in ("start", "offset"))
+
+
+def other_columns(sheet: Sheet, used: Iterable[str]) -> dict[str, str]:
+    """The columns outside `used`, by their headings as written, or numbered where those repeat."""
+    others: dict[str, str] = {}
+    used = set(used)
+    for column, heading in sheet.headings.items():
+        if column not in used:
+            others[column if heading in others else heading] = column
+    return others
 
 
 def read_manifest(path: Path, *, with_ratings: bool = True) -> Corpus:
-    """Read `path`. Prediction passes `with_ratings=False`, since labels that it never uses should not stop it."""
-    rows = read_table(path, "file", _column_of)
-    corpus, strange = Corpus(), Counter[str]()
-    scale_of = _scales(rows) if with_ratings else None
-    spelling = {column: _one_spelling() for column in ("speaker", "group", "text", "language")}
-    for row in rows:
-        if not row["file"]:
-            raise row.fault("file", "it is empty. Name the recording, or delete the row.")
-        utterance = Utterance(_locate(path, row), sex=SEXES.get(row["sex"].lower(), ""))
-        for column, usual in spelling.items():
-            setattr(utterance, column, usual(row[column]))
-        utterance.speaker = utterance.speaker or UNKNOWN_SPEAKER
-        _read_times(row, utterance)
-        if row["emotion"].lower() not in NO_VALUE:
-            utterance.emotion = emotion_named(row["emotion"]) or ""
-            if not utterance.emotion:
-                strange[row["emotion"]] += 1
-        if scale_of:
-            _read_ratings(row, scale_of(row), utterance)
-            if row["split"] and not (split := SPLITS.get(row["split"].lower().rstrip("0123456789"), "")):
-                raise row.fault("split", f"'{row['split']}' is not train, dev or test. Use 'group' for folds.")
-            utterance.split = split if row["split"] else ""
-        corpus.utterances.append(utterance)
-    if not rows:
+    """Read `path`, with one utterance for all the rows of a clip.
+
+    Prediction passes `with_ratings=False`, since labels that it never uses should not stop it. Each row is then an
+    utterance, and its labels are among its extras.
+    """
+    sheet = read_sheet(path, "file", column_of)
+    if not sheet.rows:
         raise AffectmapError(f"{path} lists no recordings. Add one row for each, under the header.")
-    if strange:
-        labels = ", ".join(f"'{label}' ({count})" for label, count in strange.most_common(20))
-        corpus.notes.append(f"unknown emotion labels, scored without a class: {labels}. Known: {', '.join(EMOTIONS)}")
+    times, ratings = TimeColumns(sheet), RatingColumns(sheet) if with_ratings else None
+    others = other_columns(sheet, times.names | (ratings.names | HEADINGS.keys() if ratings else PLACE_COLUMNS))
+    speakers, groups, languages = OneSpelling(), OneSpelling(), OneSpelling()
+    corpus = Corpus()
+    for row in sheet.rows:
+        utterance = Utterance(
+            _locate(row),
+            speakers(row["speaker"]) or UNKNOWN_SPEAKER,
+            class_named(row["emotion"]),
+            sex=SEXES.get(row["sex"].lower(), ""),
+            language=languages(row["language"]),
+            text=row["text"],
+            group=groups(row["group"]) if row.has("group") else "",
+            channel=channel_of(row),
+            extras={heading: row[column] for heading, column in others.items()},
+        )
+        utterance.start, utterance.end = times.of(row)
+        if utterance.end is not None and utterance.end <= utterance.start:
+            raise row.fault(
+                "end", f"{utterance.end:g} is not after the start, {utterance.start:g}. Both are in seconds."
+            )
+        corpus.utterances.append(utterance)
+    for kind, spellings in (("speaker", speakers), ("group", groups)):
+        if merged := spellings.merged():
+            corpus.notes.append(f"taken as one {kind} each: {_some(merged)}")
+    if ratings:
+        _join_rows(corpus, sheet, ratings)
+        review_own_classes(corpus)
     return corpus
 
 
-def _one_spelling() -> Callable[[str], str]:
-    """'Anna' and 'anna' are one speaker: taken as two, they would land on both sides of a split."""
-    first: dict[str, str] = {}
-    return lambda text: first.setdefault(" ".join(text.casefold().split()), text)
+def _some(items: Sequence[object], most: int = 10) -> str:
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
-def _locate(manifest: Path, row: Row) -> str:
+def on_disk(path: str) -> str:
+    """`path` as the file system spells it: a name typed on one system is often stored decomposed on another."""
+    if path.isascii() or os.path.lexists(path):
+        return path
+    found = Path()
+    for part in Path(path).parts:
+        forms = (found / unicodedata.normalize(form, part) for form in ("NFC", "NFD"))
+        found = next(filter(os.path.lexists, (found / part, *forms)), found / part)
+    return str(found) if os.path.lexists(found) else path
+
+
+def _locate(row: Row) -> str:
+    if not row["file"]:
+        raise row.fault("file", "it is empty. Name the recording, or delete the row.")
     if "\n" in row["file"]:
         raise row.fault("file", "it runs over several lines. Look for a quote that is never closed.")
-    written = os.path.join(manifest.parent, row["file"])  # noqa: PTH118 (several times faster on a million rows)
-    if "\\" in row["file"] and not Path(written).exists():
-        written = str(manifest.parent / row["file"].replace("\\", "/"))
-    return written if ".." in written else os.path.normpath(written)
+    folder = os.path.dirname(row.path)  # noqa: PTH120 (several times faster on a million rows)
+    written = os.path.join(folder, row["file"])  # noqa: PTH118
+    if "\\" in row["file"] and not os.path.lexists(written):
+        written = str(Path(folder, row["file"].replace("\\", "/")))
+    return on_disk(written if ".." in written else os.path.normpath(written))
 
 
-def _seconds(row: Row, column: str) -> float | None:
-    if clock := re.fullmatch(r"(?:(\d{1,3}):)?(\d{1,4}):(\d\d(?:[.,]\d+)?)", row[column]):
-        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
-    if (seconds := row.number(column)) is not None and not 0 <= seconds < 1e7:
-        raise row.fault(column, f"{seconds:g} is not a time in a recording. Give seconds from its beginning.")
-    return seconds
+def channel_of(row: Row) -> int | None:
+    if (channel := row.number("channel")) is not None and (channel < 1 or channel % 1):
+        raise row.fault("channel", f"{channel:g} is not a channel. The first, or left, is 1.")
+    return None if channel is None else int(channel)
 
 
-def _read_times(row: Row, utterance: Utterance) -> None:
-    utterance.start, utterance.end = _seconds(row, "start") or 0.0, _seconds(row, "end")
-    if utterance.end is not None and utterance.end <= utterance.start:
-        raise row.fault("end", f"{utterance.end:g} is not after the start, {utterance.start:g}. Both are in seconds.")
-    if (channel := row.number("channel")) is not None:
-        if channel < 1 or channel % 1:
-            raise row.fault("channel", f"{channel:g} is not a channel. The first, or left, is 1.")
-        utterance.channel = int(channel)
+def _split_of(row: Row) -> str:
+    if row.has("split") and not (split := SPLITS.get(row["split"].lower().rstrip("0123456789_- "), "")):
+        raise row.fault("split", f"'{row['split']}' is not train, dev or test. Use 'group' for folds.")
+    return split if row.has("split") else ""
 
 
-def _parse_scale(row: Row) -> tuple[float, float]:
-    ends = re.fullmatch(r"(.+?)\s*(?:\.{2,3}|…|to|–|-)\s*(.+)", row["scale"].removeprefix("'"))
-    low, high = map(parse_number, ends.groups()) if ends else (None, None)
-    if low is None or high is None or low == high:
-        raise row.fault("scale", f"'{row['scale']}' is not a scale. Write it like 1..7 or -1..1.")
-    return low, high
+def _join_rows(corpus: Corpus, sheet: Sheet, ratings: RatingColumns) -> None:
+    """Make one utterance of the rows that list the same clip."""
+    clips = defaultdict(list)
+    for row, utterance in zip(sheet.rows, corpus.utterances, strict=True):
+        utterance.split = _split_of(row)
+        if not row.has("speaker"):
+            utterance.speaker = ""
+        elif row["speaker"].lower() in UNKNOWN_WORDS:
+            utterance.speaker = UNKNOWN_SPEAKER
+        clips[os.path.normpath(utterance.file), utterance.span, utterance.channel].append((row, utterance))
+    corpus.utterances, raters = [], OneSpelling()
+    for listings in clips.values():
+        corpus.utterances.append(utterance := _joined_labels(listings))
+        _add_ratings(corpus, utterance, [(row, raters(row["rater"]), ratings.of(row)) for row, _ in listings])
+    blank = [listings[0][0].line for listings in clips.values() if not listings[0][1].speaker]
+    if blank and len(blank) < len(clips):
+        raise AffectmapError(
+            f"{sheet.path}, column 'speaker': it is empty in line{'s' * (len(blank) > 1)} {_some(blank)}, so those "
+            "rows cannot be kept apart from their speaker's others. Fill in every row (merged cells leave all but "
+            f"the first empty), or write '{UNKNOWN_SPEAKER}' where nobody knows."
+        )
+    for utterance in corpus.utterances if blank else ():
+        utterance.speaker = UNKNOWN_SPEAKER
 
 
-def _scales(rows: list[Row]) -> Callable[[Row], tuple[float, float]]:
-    """A scale stated once holds for every row."""
-    stated = {text: _parse_scale(row) for text, row in {row["scale"]: row for row in reversed(rows)}.items() if text}
-    distinct = set(stated.values()) or {(1.0, 5.0)}
-
-    def scale_of(row: Row) -> tuple[float, float]:
-        if not row["scale"] and len(distinct) > 1 and any(row[dimension] for dimension in DIMENSIONS):
-            raise row.fault("scale", "it is empty, and other rows give several scales. State it in every row.")
-        return stated.get(row["scale"]) or next(iter(distinct))
-
-    return scale_of
+def _conflict(first: Row, row: Row, column: str, advice: str) -> AffectmapError:
+    return row.fault(column, f"line {first.line} lists the same clip with another value. {advice}")
 
 
-def _read_ratings(row: Row, scale: tuple[float, float], utterance: Utterance) -> None:
-    for dimension in DIMENSIONS:
-        if (rating := row.number(dimension)) is not None:
-            if not min(scale) <= rating <= max(scale):
-                raise row.fault(
-                    dimension,
-                    f"{rating:g} is outside the scale {scale[0]:g}..{scale[1]:g}. "
-                    "Correct it, or state the scale in a 'scale' column, such as 1..7.",
+def _joined_labels(listings: list[tuple[Row, Utterance]]) -> Utterance:
+    """A label may stand in any of a clip's rows. Raters may differ on the emotion, which then goes to the vote."""
+    (first, utterance), *later = listings
+    for row, repeat in later:
+        for label in ("speaker", "group", "split", "sex", "language", "text", "emotion"):
+            known, given = getattr(utterance, label), getattr(repeat, label)
+            if not known:
+                setattr(utterance, label, given)
+            elif given and given != known and label != "text" and not (label == "emotion" and row["rater"]):
+                raise _conflict(first, row, label, "Correct one of them.")
+    if later:
+        votes = Counter(filter(None, (class_named(row["emotion"]) for row, _ in listings))).most_common(2)
+        utterance.emotion = votes[0][0] if votes and (len(votes) == 1 or votes[0][1] > votes[1][1]) else ""
+    return utterance
+
+
+def _add_ratings(
+    corpus: Corpus, utterance: Utterance, rows: list[tuple[Row, str, dict[str, dict[str, float]]]]
+) -> None:
+    """Each rater counts once: one who rated the clip twice gives the mean of both."""
+    given: dict[str, dict[str, list[float]]] = {}
+    for row, row_rater, by_column in rows:
+        for column_rater, ratings in by_column.items():
+            for dimension, rating in ratings.items():
+                earlier = given.setdefault("/".join(filter(None, (row_rater, column_rater))), {}).setdefault(
+                    dimension, []
                 )
-            setattr(utterance, dimension, rescale(rating, *scale))
+                if earlier and not row_rater and rating != earlier[0]:
+                    raise _conflict(rows[0][0], row, dimension, "Say who rated each in a 'rater' column, or keep one.")
+                earlier.append(rating)
+        if row is not rows[0][0] and not row_rater:
+            if by_column and rows[0][1]:
+                raise row.fault(
+                    "rater", f"it is empty, but line {rows[0][0].line} names one for this clip. Fill it in."
+                )
+            corpus.skip(utterance.file, f"line {row.line} repeats line {rows[0][0].line}; it counts once", "duplicate")
+    utterance.set_ratings(
+        {rater: {name: fmean(values) for name, values in own.items()} for rater, own in given.items()}
+    )

@@ -2,18 +2,29 @@
 
 import filecmp
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from affectmap.audio.source import is_audio_name
 from affectmap.corpora.corpus import Corpus, Utterance
 from affectmap.corpora.emotions import emotion_named
+from affectmap.corpora.spelling import id_key
 from affectmap.files import walk
+
+LOSSLESS_SUFFIXES = tuple(".wav .wave .w64 .rf64 .flac .aif .aiff .aifc .au .sph .wv .ape".split())
+VIDEO_SUFFIXES = tuple(".avi .mp4 .m4v .mov .mkv .webm .flv .wmv .mpg .mpeg .3gp".split())
 
 
 def audio_files(root: Path) -> Iterator[str]:
     return filter(is_audio_name, walk(root))
+
+
+def best_first(files: Iterable[str]) -> list[str]:
+    """Lossless audio, then other audio, then video: of several renderings of a clip, the first is read."""
+    return sorted(
+        files, key=lambda file: file.lower().endswith(VIDEO_SUFFIXES) - file.lower().endswith(LOSSLESS_SUFFIXES)
+    )
 
 
 @dataclass(frozen=True)
@@ -37,7 +48,7 @@ class NamedLayout:
             if not match or not emotion:
                 corpus.skip(file, "its name does not follow this corpus's pattern", "unlabelled")
                 continue
-            original = first_copy.setdefault(match[0], file)
+            original = first_copy.setdefault(id_key(match[0].replace("/", "_")), file)  # SAVEE's a01.wav is a1.avi
             if original != file and (Path(original).suffix != Path(file).suffix or filecmp.cmp(original, file, False)):
                 corpus.skip(file, f"it is a second copy of {original}", "duplicate")
                 continue
@@ -47,7 +58,7 @@ class NamedLayout:
         return corpus
 
     def _files(self, root: Path, corpus: Corpus) -> list[str]:
-        files = list(audio_files(root))
+        files = best_first(audio_files(root))
         inside = [file for file in files if f"/{self.main_folder}/" in file[len(str(root)) :]]
         if not self.main_folder or not inside:
             return files

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from statistics import fmean
 
 from affectmap.audio.source import is_audio_name
 from affectmap.corpora.corpus import UNKNOWN_SPEAKER, Corpus, Utterance
+from affectmap.corpora.directions import reversal
 from affectmap.corpora.emotions import codes, emotion_named
-from affectmap.corpora.table import Row, parse_number, read_table
+from affectmap.corpora.named import best_first
+from affectmap.corpora.table import Row, parse_number, read_sheet
 from affectmap.errors import AffectmapError
 from affectmap.files import walk
 from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST, rescale
@@ -24,7 +24,7 @@ class _Tree:
         self._others: list[str] = []
         self._unclaimed: dict[str, str] = {}
         self._claimed: set[str] = set()
-        for file in walk(root):
+        for file in best_first(walk(root)):
             if not is_audio_name(file):
                 self._others.append(file)
             elif not ignored_folder or f"/{ignored_folder}/" not in file[len(str(root)) :]:
@@ -93,18 +93,20 @@ def read_emotale(root: Path) -> Corpus:
     sexes = {
         row["speaker"].zfill(3): row["gender"][:1].lower()
         for path in tree.label_files(r"speaker_info\.csv", None)
-        for row in read_table(path, "speaker")
+        for row in read_sheet(path, "speaker").rows
     }
-    for row in read_table(tree.label_files(r"annotations\.csv", "annotations.csv")[0], "file"):
+    for row in read_sheet(tree.label_files(r"annotations\.csv", "annotations.csv")[0], "file").rows:
         name = _named(row, "file", r"(DK|EN)_(\d+)_([ABHNS])_(\d)")
-        ratings = {}
-        for dimension in DIMENSIONS:
-            raters = [column for column in row.cells if re.fullmatch(rf"a\d+_{dimension[0]}", column)]
-            if values := [value for rater in raters for value in _ratings(row, (1, 5), value=rater).values()]:
-                ratings[dimension] = fmean(values)
+        raters = {column.partition("_")[0] for column in row.cells if re.fullmatch(r"a\d+_[avd]", column)}
+        ratings = {
+            rater: _ratings(row, (1, 5), **{dimension: f"{rater}_{dimension[0]}" for dimension in DIMENSIONS})
+            for rater in sorted(raters)
+        }
         # The English sentences translate the Danish ones, so a number is one text in both languages.
         labels = {"speaker": name[2], "sex": sexes.get(name[2], ""), "emotion": emotions[name[3]], "text": name[4]}
-        tree.add(name[0], _utterance(ratings, language="da" if name[1] == "DK" else "en", **labels))
+        utterance = _utterance(language="da" if name[1] == "DK" else "en", **labels)
+        utterance.set_ratings(ratings)
+        tree.add(name[0], utterance)
     return tree.finish()
 
 
@@ -148,11 +150,12 @@ def read_msp_improv(root: Path) -> Corpus:
         tree.add(f"MSP-{row['turn']}", utterance)
     corpus = tree.finish()
     # Parsers disagree on whether activation is stored reversed, so the user's own release decides.
-    if class_difference(corpus, "activation", "angry", "sad") < 0:
-        corpus.notes.append("activation is not reversed in this release (angry is above sad), so it is read as it is")
-        for utterance in corpus.utterances:
-            if utterance.activation is not None:
-                utterance.activation = LOWEST + HIGHEST - utterance.activation
+    for dimension in ("activation", "dominance"):
+        if evidence := reversal(corpus.utterances, dimension):
+            corpus.notes.append(f"read in the usual way, {evidence}, so this release's scale is taken to run the other")
+            for utterance in corpus.utterances:
+                if (rating := getattr(utterance, dimension)) is not None:
+                    setattr(utterance, dimension, LOWEST + HIGHEST - rating)
     return corpus
 
 
@@ -172,16 +175,16 @@ def read_vam(root: Path) -> Corpus:
             raters.append(_ratings(row, (-1, 1), activation="A", valence="V", dominance="D"))
         if not raters:
             raise AffectmapError(f"{path} holds no ratings. Restore the original file.")
-        rated = {name for rater in raters for name in rater}
-        means = {name: fmean(rater[name] for rater in raters if name in rater) for name in rated}
-        tree.add(stem, _utterance(means, speaker=stem[4:6]))
+        utterance = _utterance(speaker=stem[4:6])
+        utterance.set_ratings({f"{number}of{len(raters)}": given for number, given in enumerate(raters, 1)})
+        tree.add(stem, utterance)
     return tree.finish()
 
 
 def read_msp_podcast(root: Path) -> Corpus:
     tree = _Tree(root)
     emotions = codes("A=angry S=sad H=happy U=surprised F=fearful D=disgusted C=contemptuous N=neutral O=other")
-    for row in read_table(tree.label_files(r"labels_con[cs]ensus\.csv", "labels_consensus.csv")[0], "filename"):
+    for row in read_sheet(tree.label_files(r"labels_con[cs]ensus\.csv", "labels_consensus.csv")[0], "filename").rows:
         utterance = _utterance(
             _ratings(row, (1, 7), activation="emoact", valence="emoval", dominance="emodom"),
             speaker=UNKNOWN_SPEAKER if row["spkrid"].lower() in ("", "unknown") else row["spkrid"],
@@ -194,17 +197,17 @@ def read_msp_podcast(root: Path) -> Corpus:
 
 
 def read_omg(root: Path) -> Corpus:
-    """OMG names no speakers, so each video stands for one."""
+    """OMG names no speakers. Each video stands for one, and the videos cut from one upload are a group."""
     tree = _Tree(root, depth=2)
     emotions = codes("0=angry 1=disgusted 2=fearful 3=happy 4=neutral 5=sad 6=surprised")
     for path in tree.label_files(r"omg_(Train|Validation)Videos\.csv", "omg_TrainVideos.csv"):
-        for row in read_table(path, "video"):
+        for row in read_sheet(path, "video").rows:
             utterance = _utterance(
                 _ratings(row, (0, 1), activation="arousal"),
                 _ratings(row, (-1, 1), valence="valence"),
                 speaker=row["video"],
                 emotion=emotions.get(row["emotionmaxvote"], ""),
-                group=row["link"],
+                group=upload[1] if (upload := re.search(r"(?:v=|youtu\.be/)([\w-]{11})", row["link"])) else row["link"],
                 split="train" if "train" in path.name.lower() else "test",
             )
             tree.add(f"{row['video']}/{Path(row['utterance']).stem}", utterance)
@@ -213,15 +216,3 @@ def read_omg(root: Path) -> Corpus:
 
 def needs_manifest(root: Path) -> Corpus:
     raise AffectmapError(f"{root} has no manifest.csv. This corpus has no known layout, so list its files in one.")
-
-
-def class_difference(corpus: Corpus, dimension: str, first: str, second: str) -> float:
-    """How far the mean rating of one emotion lies above another's; 0 where the corpus cannot tell."""
-
-    def mean(emotion: str) -> float:
-        values = (getattr(each, dimension) for each in corpus.utterances if each.emotion == emotion)
-        return fmean(value for value in values if value is not None)
-
-    with suppress(ValueError):
-        return mean(first) - mean(second)
-    return 0.0

@@ -8,17 +8,20 @@ from pathlib import Path
 from affectmap.corpora.catalogue import CORPORA
 from affectmap.corpora.corpus import Corpus, Utterance, assign_ids
 from affectmap.corpora.datadir import read_data_dir
+from affectmap.corpora.directions import check_directions
 from affectmap.corpora.manifest import MANIFEST, read_manifest
-from affectmap.corpora.rated import class_difference
+from affectmap.corpora.table import WORKBOOK_SUFFIXES
 from affectmap.errors import AffectmapError
 from affectmap.files import digest, file_state, is_litter
 from affectmap.kaldi.tables import is_data_dir
 
 
 def manifest_in(folder: Path) -> Path | None:
+    """manifest.csv in any case, else a manifest in another form."""
     if (folder / MANIFEST).is_file():
         return folder / MANIFEST
-    return next((path for path in folder.glob("[mM]*.[cC][sS][vV]") if path.name.lower() == MANIFEST), None)
+    found = {path.suffix.lower(): path for path in folder.glob("[mM]*.*") if path.stem.lower() == "manifest"}
+    return next((found[suffix] for suffix in (".csv", ".tsv", *WORKBOOK_SUFFIXES) if suffix in found), None)
 
 
 def corpus_name(folder_name: str) -> str:
@@ -49,13 +52,13 @@ def read_corpus(name: str, root: Path) -> Corpus:
         corpus = read_data_dir(root)
     elif known:
         corpus = known.read(root)
-        _check_directions(corpus, root)
     else:
         raise AffectmapError(f"{root} has no {MANIFEST} and no wav.scp. Add one to make it a corpus.")
     if not corpus.utterances:
         hint = f" {corpus.skipped[0].file}: {corpus.skipped[0].reason}." if corpus.skipped else ""
         source = f" Get it from {known.home}." if known else ""
         raise AffectmapError(f"found no recordings of '{name}' in {root}.{hint}{source}")
+    check_directions(corpus, root)
     corpus.name, corpus.root, corpus.expected = name, str(root), known.expected if known else None
     for utterance in corpus.utterances:
         utterance.language = utterance.language or (known.language if known else "")
@@ -88,13 +91,3 @@ def _files_behind(utterance: Utterance) -> list[str]:
         words = [part for word in shlex.split(utterance.file) for part in {word, word.rpartition(":")[0]}]
         return sorted(word for word in words if not word.startswith("/dev/") and os.path.isfile(word))  # noqa: PTH113
     return []
-
-
-def _check_directions(corpus: Corpus, root: Path) -> None:
-    """A release whose scale runs the other way would train a mirrored model without any error."""
-    for dimension, higher in (("activation", "angry"), ("valence", "happy")):
-        if class_difference(corpus, dimension, higher, "sad") < 0:
-            raise AffectmapError(
-                f"in {root}, {higher} is rated below sad in {dimension}, so this release's scale is reversed. "
-                f"List the corpus in a {MANIFEST} with a scale such as 5..1."
-            )
