@@ -1,7 +1,6 @@
 """Whisper's encoder, with a fixed projection, as an extractor."""
 
-from affectmap.extractors.extras import require_torch
-from affectmap.extractors.protocol import Embed, Extractor
+from affectmap.extractors.protocol import PRECISIONS, Embed, Extractor
 
 
 class WhisperExtractor(Extractor):
@@ -9,12 +8,14 @@ class WhisperExtractor(Extractor):
     required_files = ("projection.npz",)
 
     def prepare(self, engine: str) -> None:
-        from affectmap.extractors.whisper.weights import fetch_weights
+        from affectmap.extractors.whisper.encoder import cached_graph
 
-        require_torch(install=True)
-        fetch_weights(self.settings)
+        for precision in PRECISIONS:
+            cached_graph(self.settings, precision)
 
     def _load(self, precision: str) -> Embed:
-        from affectmap.extractors.whisper.encoder import load
+        from affectmap.extractors.whisper.encoder import Encoder, pooled
+        from affectmap.extractors.whisper.projection import Projection
 
-        return load(self, precision)
+        encoder, projection = Encoder(self.settings, precision), Projection.load(self.folder / "projection.npz")
+        return lambda samples: projection(pooled(*encoder.frames(samples)))

@@ -1,35 +1,115 @@
-"""Whisper's weights, at a pinned revision, through the Hugging Face cache."""
+"""The published weights of Whisper's encoder. Only the parts in use are fetched, as byte ranges of one file."""
 
+import os
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from affectmap.errors import AffectmapError
+import numpy as np
 
-FILES = ("config.json", "model.safetensors")
+from affectmap.errors import AffectmapError, say
+from affectmap.files import locked, read_json
+from affectmap.places import cache_folder
+
+CHECKSUMS = Path(__file__).with_name("checksums.json")
+PREFIX = "model.encoder."
+TYPES = {"F32": "<f4", "F16": "<f2"}
+SIZE_BYTES = 8  # a safetensors file holds the size of its index, the index, and then the tensors
 
 
-def _cached(settings: dict[str, Any], name: str) -> str | None:
-    from huggingface_hub import try_to_load_from_cache
+def _retrieve(url: str, checksum: str | None, path: Path, span: range | None) -> None:
+    import hashlib
 
-    found = try_to_load_from_cache(settings["model"], name, revision=settings["revision"])
-    return found if isinstance(found, str) else None
+    import requests
+
+    from affectmap.files import atomic_file
+
+    try:
+        answer = requests.get(url, headers={"Range": f"bytes={span[0]}-{span[-1]}"} if span else {}, timeout=300)
+        answer.raise_for_status()
+    except OSError as error:
+        raise AffectmapError(type(error).__name__) from None
+    if checksum and checksum != f"sha256:{hashlib.sha256(answer.content).hexdigest()}":
+        raise AffectmapError("its checksum is wrong")
+    with atomic_file(path) as draft:
+        draft.write_bytes(answer.content)
+
+
+class Weights:
+    """The convolutions and the first `depth` layers of the model that an extractor's settings name."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._model, self._revision = settings["model"], settings["revision"]
+        self.name = f"{self._model}@{self._revision}"
+        self.depth = max(settings["layers"])
+        self.folder = cache_folder() / "whisper" / self.name.replace("/", "--")
+        self._parts = {"stem": (f"{PREFIX}conv", f"{PREFIX}embed_positions")}
+        self._parts |= {f"layer{index + 1}": (f"{PREFIX}layers.{index}.",) for index in range(self.depth)}
+
+    @property
+    def are_fetched(self) -> bool:
+        return all((self.folder / name).is_file() for name in ("config.json", "index.json", *self._parts))
+
+    def fetch(self) -> None:
+        """The network is asked only for what is missing."""
+        if self.are_fetched:
+            return
+        with locked(self.folder / ".fetching", f"downloading {self._model}"):
+            self._fetch("config.json", "config.json")
+            if self.depth > self.config["encoder_layers"]:
+                raise AffectmapError(
+                    f"{self._model} has no layer {self.depth}. Choose from 1 to {self.config['encoder_layers']}."
+                )
+            size = int.from_bytes(self._fetch("size", span=range(SIZE_BYTES)).read_bytes(), "little")
+            self._fetch("index.json", span=range(SIZE_BYTES, start := SIZE_BYTES + size))
+            missing = {part: self._span(part) for part in self._parts if not (self.folder / part).is_file()}
+            if missing:
+                megabytes = sum(map(len, missing.values())) / 1e6
+                say(f"Downloading {megabytes:.0f} MB of {self._model}, in {len(missing)} parts (once)")
+            for part, span in missing.items():
+                self._fetch(part, span=range(start + span.start, start + span.stop))
+
+    def _fetch(self, part: str, file: str = "model.safetensors", span: range | None = None) -> Path:
+        if not (path := self.folder / part).is_file():
+            hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+            url = f"{hub}/{self._model}/resolve/{self._revision}/{file}"
+            checksum = read_json(CHECKSUMS).get(self.name, {}).get(part)
+            try:
+                _retrieve(url, checksum and f"sha256:{checksum}", path, span)
+            except AffectmapError as cause:
+                raise AffectmapError(
+                    f"could not download {url} ({cause}). Run 'affectmap fetch --recipe demo --extractor whisper' "
+                    f"where there is a network, and copy its cache's whisper folder to {self.folder.parent}."
+                ) from None
+        return path
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return read_json(self.folder / "config.json")
+
+    @cached_property
+    def _index(self) -> dict[str, Any]:
+        return read_json(self.folder / "index.json")
+
+    def _span(self, part: str) -> range:
+        offsets = [entry["data_offsets"] for name, entry in self._index.items() if name.startswith(self._parts[part])]
+        return range(min(offsets)[0], max(offsets)[1])
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """A tensor in float32, by its name within the encoder, such as 'layers.0.fc1.weight'."""
+        entry = self._index[PREFIX + name]
+        part = next(part for part, prefixes in self._parts.items() if (PREFIX + name).startswith(prefixes))
+        path, span = self.folder / part, self._span(part)
+        if path.stat().st_size != len(span):
+            raise AffectmapError(f"{path} is damaged. Delete it, and it will be downloaded again.")
+        offset = entry["data_offsets"][0] - span.start
+        stored = np.fromfile(path, TYPES[entry["dtype"]], np.prod(entry["shape"]), offset=offset)
+        return stored.reshape(entry["shape"]).astype(np.float32, copy=False)
+
+
+def fetch_weights(settings: dict[str, Any]) -> None:
+    Weights(settings).fetch()
 
 
 def has_weights(settings: dict[str, Any]) -> bool:
-    return all(_cached(settings, name) for name in FILES)
-
-
-def _download(settings: dict[str, Any], name: str) -> str:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return hf_hub_download(settings["model"], name, revision=settings["revision"])
-    except Exception as error:  # the hub's client has no common base for its errors
-        raise AffectmapError(
-            f"cannot download {name} of {settings['model']} from huggingface.co ({type(error).__name__}). "
-            "Run 'affectmap fetch --recipe demo --extractor whisper' where there is a network; HF_HOME names the cache."
-        ) from None
-
-
-def fetch_weights(settings: dict[str, Any]) -> list[str]:
-    """The paths of the configuration and the weights. The network is asked only for what is missing."""
-    return [_cached(settings, name) or _download(settings, name) for name in FILES]
+    return Weights(settings).are_fetched
