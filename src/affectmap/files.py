@@ -1,5 +1,7 @@
 """Writing files so that a crash never leaves half of one, and telling whether files have changed."""
 
+import ast
+import errno
 import hashlib
 import json
 import os
@@ -7,8 +9,9 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from affectmap.errors import AffectmapError, say
 from affectmap.places import PACKAGE
@@ -94,13 +97,36 @@ def digest_of_files(paths: Iterable[Path]) -> str:
 
 
 def source_digest(*packages: str) -> str:
-    """Editing the library makes the results that it stored stale, as editing a script in steps/ does."""
+    """A fingerprint of every byte of the packages' source. It is quicker than `code_digest`, and changes more often."""
     return digest_of_files(
         path
         for package in packages
         for path in (PACKAGE / package).rglob("*")
         if path.suffix in (".py", ".html", ".js")
     )
+
+
+@cache
+def _meaning_of(path: Path) -> str:
+    """A module's code without its comments, docstrings and layout."""
+    tree = ast.parse(path.read_bytes())
+    pending: list[Any] = [tree]
+    while pending:
+        node = pending.pop()
+        if ast.get_docstring(node, clean=False) is not None:
+            del node.body[0]
+        pending += [each for each in node.body if isinstance(each, ast.ClassDef | ast.FunctionDef)]
+    return ast.dump(tree)
+
+
+def code_digest(*names: str) -> str:
+    """A fingerprint of what the library's modules and packages do, such as "audio" or "extractors.whisper".
+
+    Editing them makes the results that they stored stale, as editing a script in steps/job/ does.
+    """
+    paths = [PACKAGE.joinpath(*name.removeprefix("affectmap.").split(".")) for name in names]
+    modules = {module for path in paths for module in (path.with_suffix(".py"), *path.rglob("*.py"))}
+    return digest(names, [_meaning_of(module) for module in sorted(modules) if module.is_file()])
 
 
 def file_state(path: str | Path) -> tuple[int, int, int] | None:
@@ -112,16 +138,32 @@ def file_state(path: str | Path) -> tuple[int, int, int] | None:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def try_lock(stream: IO[Any] | int, path: Path) -> bool:
+    """Lock an open file unless another process has. The system frees the lock when its holder dies."""
+    import fcntl
+
+    try:
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        raise AffectmapError(
+            f"{path.parent} is on a file system without file locks (flock), which keep two runs apart. Use a folder "
+            "on another one (--work, AFFECTMAP_CACHE), or ask for it to be mounted with locks (Lustre: -o flock)."
+        ) from None
+    return True
+
+
 @contextmanager
 def locked(path: Path, purpose: str) -> Iterator[None]:
-    """Take turns with other processes. The system frees the lock when its holder dies."""
+    """Take turns with other processes."""
     import fcntl
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as stream:
-        try:
-            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not try_lock(stream, path):
             say(f"  waiting for another run ({purpose})")
             fcntl.flock(stream, fcntl.LOCK_EX)
         yield

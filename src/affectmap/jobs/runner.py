@@ -6,18 +6,19 @@ Jobs see only relative, generated names, because launchers substitute JOB and ex
 """
 
 import contextlib
+import os
 import shlex
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from affectmap.errors import AffectmapError, say
-from affectmap.files import checksum, digest, file_state, locked, read_json, write_json, write_text
+from affectmap.files import checksum, code_digest, digest, file_state, locked, read_json, write_json, write_text
 from affectmap.jobs.launcher import failure, launch
 from affectmap.jobs.progress import watching
 from affectmap.jobs.worker import OUTPUT, read_lines, read_results
@@ -25,9 +26,19 @@ from affectmap.kaldi.binaries import find_kaldi, installed_kaldi
 from affectmap.places import RECIPE_TREE
 
 STORE = Path("store")
+JOB_SCRIPTS = RECIPE_TREE / "steps" / "job"
+USES = ".uses-"  # the start of the name of a list of the jobs that one command used
 LOCAL_MEMORY_GB = 8
 # glibc hands large blocks back to the system at once, and faulting them in again can take a quarter of a job's time.
 KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912"
+
+
+JobFunction = Callable[[Path, Path], Iterator[tuple[str, Any]]]  # see jobs/worker.py
+
+
+def earlier_stage() -> str:
+    """The stage's number, while run.sh goes over one before --stage. It may then use stored results only."""
+    return os.environ.get("AFFECTMAP_EARLIER_STAGE", "")
 
 
 class Item(NamedTuple):
@@ -55,10 +66,10 @@ def in_jobs_of(most: int) -> Callable[[Sequence[Item], int], list[Sequence[Item]
 
 @dataclass
 class Step:
-    """A program to run on each job's folder: a script in steps/, or 'module:function' in Python."""
+    """A program to run on each job's folder: a script in steps/job/, or a Python function."""
 
     name: str
-    program: str
+    program: str | JobFunction
     settings: Any = None  # everything but the items that the results depend on
     write_conf: Callable[[Path], object] = lambda folder: None
     write_job: Callable[[Path, Sequence[Item]], object] = lambda folder, items: None
@@ -67,33 +78,44 @@ class Step:
     memory_gb: int = 2
     threads: int = 1
     gpu: bool = False
+    code: Sequence[str] = ()  # the library's modules and packages that shape the results, besides the function's own
+    advice: str = ""  # what to do about a failed job
     folder: Path = field(init=False)
 
     def __post_init__(self) -> None:
-        script = checksum(self._script) if self.uses_kaldi else self.program
-        self.folder = STORE / f"{self.name}-{digest(script, self.settings)[:12]}"
+        if self.uses_kaldi:
+            program = checksum(self._script)
+        else:
+            program = code_digest(self._function.partition(":")[0], *self.code)
+        self.folder = STORE / f"{self.name}-{digest(program, self.settings)[:12]}"
 
     @property
     def uses_kaldi(self) -> bool:
-        return self.program.endswith(".sh")
+        return isinstance(self.program, str) and self.program.endswith(".sh")
 
     @property
     def _script(self) -> Path:
-        return RECIPE_TREE / "steps" / "job" / self.program
+        return JOB_SCRIPTS / str(self.program)
+
+    @property
+    def _function(self) -> str:
+        """The name by which a job's process finds it."""
+        return self.program if isinstance(self.program, str) else f"{self.program.__module__}:{self.program.__name__}"
 
     @property
     def command(self) -> list[str]:
         if self.uses_kaldi:
             return ["bash", str(self._script)]
-        return [sys.executable, "-P", "-m", "affectmap.jobs.worker", self.program]
+        return [sys.executable, "-P", "-m", "affectmap.jobs.worker", self._function]
 
 
 class NotComputed(AffectmapError):
-    """A step's results were asked for where it may not run."""
+    """Results were asked for where they may not be computed."""
 
-    def __init__(self, step: Step) -> None:
-        super().__init__(f"the step '{step.name}' has not run on these inputs.")
-        self.step = step
+    def __init__(self, name: str) -> None:
+        advice = f" Run stage {stage} first: --stage {stage}." if (stage := earlier_stage()) else ""
+        super().__init__(f"the results of '{name}' are missing or out of date.{advice}")
+        self.name = name
 
 
 @dataclass
@@ -102,6 +124,8 @@ class Jobs:
     launcher: Sequence[str] = ("local",)
     count: int = 1
     log_links: Path | None = None  # a folder that gets a link to the log of every job whose results were used
+    label: str = "jobs"  # names this command's list of the jobs that it used, which 'affectmap clean' spares
+    _used: set[Path] = field(default_factory=set, init=False)
 
     def map(
         self, step: Step, items: Sequence[Item], *, run: bool = True, retry: Callable[[Any], bool] | None = None
@@ -110,11 +134,12 @@ class Jobs:
 
         Without `run`, only stored results are used. `retry` picks stored results to compute again.
         """
+        run = run and not earlier_stage()
         self.work.mkdir(parents=True, exist_ok=True)
         with contextlib.chdir(self.work):
             known, missing = self._look_up(step, items, retry if run else None)
             if missing and not run:
-                raise NotComputed(step)
+                raise NotComputed(step.name)
             if missing:
                 with locked(step.folder / ".lock", step.name):
                     known, missing = self._look_up(step, items, retry)
@@ -124,8 +149,7 @@ class Jobs:
             if missing:
                 raise AffectmapError(f"{step.folder.absolute()} changed while its jobs ran. Run the command again.")
             found = [known[item.key, item.fingerprint] for item in items]
-            if run:
-                self._link_logs(step, {job for job, _ in found})
+            self._note_use(step, {job for job, _ in found})
             return [value for _, value in found]
 
     def _look_up(
@@ -168,12 +192,12 @@ class Jobs:
         say(f"  {step.name}: {len(items)} to do in {len(jobs)} job(s){reused}")
         arguments = [f"JOB=1:{len(jobs)}", f"{batch}/log/{step.name}.JOB.log", "bash", f"{batch}/job.sh", "JOB"]
         with watching(step.name, [job.absolute() / OUTPUT for job in jobs], len(items)):
-            launch(self.launcher, [*self._resources(step), *arguments])
-        for job in jobs:
-            if not (job / "done").exists():
-                raise failure(_log_of(step, job), f"a job of '{step.name}' ended without finishing")
-            if lost := _lost_keys_after_check(step, job):
-                raise failure(_log_of(step, job), f"'{step.name}' gave no result for {len(lost)}, such as {lost[0]}")
+            try:
+                launch(self.launcher, [*self._resources(step), *arguments])
+                for job in jobs:
+                    _require_finished(step, job)
+            except AffectmapError as error:
+                raise AffectmapError(f"{error}\n{step.advice}".rstrip()) from None
 
     def _resources(self, step: Step) -> list[str]:
         at_once = self.count
@@ -185,13 +209,24 @@ class Jobs:
         # What the user put in --cmd wins.
         return [str(word) for option in wanted.items() if option[0] not in self.launcher for word in option]
 
-    def _link_logs(self, step: Step, jobs: set[Path]) -> None:
-        if self.log_links:
-            self.log_links.mkdir(parents=True, exist_ok=True)
-            for stale in self.log_links.glob(f"{step.name}.*.log"):
-                stale.unlink()
-            for number, job in enumerate(sorted(jobs), 1):
+    def _note_use(self, step: Step, jobs: set[Path]) -> None:
+        if not self.log_links or jobs <= self._used:
+            return
+        self._used |= jobs
+        write_text(self.log_links / f"{USES}{self.label}", "".join(f"{job}\n" for job in sorted(self._used)))
+        for link in self.log_links.glob(f"{step.name}.*.log"):
+            if link.is_symlink() and STORE.name in link.readlink().parts:
+                link.unlink(missing_ok=True)
+        for number, job in enumerate(sorted(job for job in self._used if job.parts[1].startswith(f"{step.name}-")), 1):
+            with contextlib.suppress(FileExistsError):  # a user's own log keeps its name
                 (self.log_links / f"{step.name}.{number}.log").symlink_to(_log_of(step, job).absolute())
+
+
+def _require_finished(step: Step, job: Path) -> None:
+    if not (job / "done").exists():
+        raise failure(_log_of(step, job), f"a job of '{step.name}' ended without finishing")
+    if lost := _lost_keys_after_check(step, job):
+        raise failure(_log_of(step, job), f"'{step.name}' gave no result for {len(lost)}, such as {lost[0]}")
 
 
 def _log_of(step: Step, job: Path) -> Path:

@@ -76,7 +76,7 @@ class Experiment:
         try:
             yield
         except NotComputed as error:
-            name = error.step.name
+            name = error.name
             raise self.missing(f"the results of '{name}' are", stage_of_step[name]) from None
 
 
