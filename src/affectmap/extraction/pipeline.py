@@ -53,7 +53,7 @@ def condition_clips(jobs: Jobs, utterances: Sequence[Utterance], normalise: bool
     clips = [Clip(utterance) for utterance in utterances]
     by_recording = sorted(clips, key=lambda clip: clip.utterance.file)
     items = [
-        Item(each.id, each.fingerprint, {"sources": json.dumps([*each.recording, *each.span, each.channel])})
+        Item(each.id, each.fingerprint, {"sources": json.dumps([each.file, each.is_pipe, *each.span, each.channel])})
         for each in (clip.utterance for clip in by_recording)
     ]
     # A pipe can fail for reasons that no fingerprint shows, so an error is tried again on the next run.

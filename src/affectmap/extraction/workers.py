@@ -52,13 +52,13 @@ def condition_audio(conf: Path, job: Path) -> Iterator[tuple[str, dict[str, Any]
                 yield key, {"status": fault.status, "reason": str(fault)}
                 continue
             write_wav(path, samples)
-            source = source or ("" if recording.is_pipe else checksum(Path(recording.location)))
+            source = source or ("" if recording.is_pipe or recording.place[1] else checksum(Path(recording.location)))
             content = hashlib.sha256(samples.data).hexdigest()[:20]
             yield key, {"wav": str(path), "seconds": len(samples) / SAMPLE_RATE, "content": content, "source": source}
 
 
 def embed_natively(conf: Path, job: Path) -> Iterator[tuple[str, str | None]]:
-    embed = open_extractor(conf).load()
+    embed = open_extractor(conf).load("fp32")
     with (job / "xvector.ark").open("wb") as output:
         for key, samples in conditioned_audio(job):
             try:

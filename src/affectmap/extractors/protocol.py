@@ -39,7 +39,12 @@ class Extractor(ABC):
     def _load(self, precision: str) -> Embed:
         """Heavy imports belong in here."""
 
-    def load(self, precision: str = "fp32") -> Embed:
+    @property
+    def default_precision(self) -> str:
+        return "fp32"
+
+    def load(self, precision: str | None = None) -> Embed:
+        precision = precision or self.default_precision
         if precision not in PRECISIONS:
             raise unknown("precision", precision, PRECISIONS)
         return self._load(precision)
