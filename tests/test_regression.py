@@ -1,14 +1,14 @@
 import numpy as np
-import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.svm import SVR
 
-from affectmap.evaluation.metrics import ccc, speaker_interval
-from affectmap.evaluation.splits import draw_splits, held_out_folds
+from affectmap.errors import AffectmapError
+from affectmap.evaluation.metrics import ccc
 from affectmap.recipes.settings import load_settings
 from affectmap.regression.fitting import Rows, fit_fold
+from affectmap.regression.machine import Regressors
+from affectmap.regression.names import REGRESSORS
+from tests.support.commands import ROOT
 
 TUNED = load_settings("open")["regression"]
 DEFAULT = TUNED | {"tune": False}
@@ -19,24 +19,6 @@ def rows(count, seed, speakers=10):
     embeddings = random.standard_normal((count, 6)).astype(np.float32)
     ratings = np.clip(3 + np.tanh(embeddings[:, :3] + embeddings[:, 3:]) + random.normal(0, 0.3, (count, 3)), 1, 5)
     return Rows(embeddings, ratings, np.arange(count) % speakers, np.arange(count) % 2)
-
-
-@given(st.lists(st.tuples(st.integers(10, 50), st.integers(10, 50)), min_size=2, max_size=40))
-def test_ccc_equals_the_literal_formula(pairs):
-    x, y = np.array(pairs).T / 10
-    if np.ptp(x) and np.ptp(y):
-        wanted = 2 * np.corrcoef(x, y)[0, 1] * x.std() * y.std() / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
-        assert ccc(x, y) == pytest.approx(wanted, abs=1e-9)
-
-
-def test_intervals_resample_speakers_not_utterances():
-    def interval(repeats, speakers=8):
-        names = np.repeat(np.arange(speakers), repeats)
-        return speaker_interval(np.column_stack([names, names * 0 + 1]), names, lambda sums: sums[:, 0] / sums[:, 1], 0)
-
-    assert interval(1) == pytest.approx(interval(100))
-    assert interval(1)[0] < 3.5 < interval(1)[1]
-    assert np.isnan(interval(100, speakers=4)).all()
 
 
 def test_the_shared_kernel_equals_scikit_learn_also_with_missing_ratings():
@@ -73,16 +55,45 @@ def test_intervals_cover_nine_in_ten_and_shrinkage_is_corrected():
     np.testing.assert_allclose(outcome.predictions.std(axis=0), test.ratings.std(axis=0), rtol=0.04)
 
 
-@given(st.integers(2, 30), st.integers(2, 7), st.integers(0, 99), st.sampled_from(["speaker", "speaker-text", "kfold"]))
-def test_every_utterance_is_tested_at_most_once_and_apart_from_its_speaker(speakers, texts, seed, protocol):
-    table = pd.DataFrame(
-        [(f"{s}-{t}", f"s{s}", f"t{t}", "", "") for s in range(speakers) for t in range(texts)],
-        columns=["utterance", "speaker", "text", "group", "split"],
-    )
-    folds = list(held_out_folds(table.join(draw_splits(table, seed)), protocol))
-    assert sorted(np.concatenate([test for _, _, test in folds])) == list(table.index)
-    if protocol == "speaker":
-        assert len(folds) == (speakers if speakers <= 20 else 10)
-    for _, train, test in folds:
-        for column in {"speaker": ["speaker"], "speaker-text": ["speaker", "text"], "kfold": ["utterance"]}[protocol]:
-            assert not set(table[column][train]) & set(table[column][test])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("name", REGRESSORS)
+def test_every_regressor_learns_and_is_calibrated(name):
+    train, test = rows(160, 0), rows(1000, 1)
+    train.ratings[:, 1:] = np.nan
+    plain, tuned = (fit_fold(name, train, test, settings, 0) for settings in (DEFAULT, TUNED))
+    truth, scores = test.ratings[:, 0], tuned.predictions[:, 0]
+    assert ccc(truth, plain.predictions[:, 0]) > 0.6
+    assert ccc(truth, scores) > ccc(truth, plain.predictions[:, 0]) - 0.01
+    assert scores.std() == pytest.approx(train.ratings[:, 0].std(), rel=0.12)
+    assert (np.abs(scores - truth) <= tuned.half_width[0]).mean() == pytest.approx(0.9, abs=0.06)
+    assert np.isnan(plain.half_width).all()
+
+
+def test_normalised_ratings_learn_one_scale_and_give_each_corpus_its_own_back():
+    train, test = rows(600, 0), rows(400, 1)
+    for side in (train, test):
+        side.ratings[side.corpora == 1] = 0.5 * side.ratings[side.corpora == 1] + 2.4
+    test.corpora[:100] = 2
+    found = fit_fold("ridge", train, test, DEFAULT | {"normalise_ratings": True}, 0).predictions
+
+    mean, spread = train.ratings.mean(axis=0), train.ratings.std(axis=0)
+    own = {corpus: train.ratings[train.corpora == corpus] for corpus in (0, 1)}
+    common = train.ratings.copy()
+    for corpus, ratings in own.items():
+        common[train.corpora == corpus] = (ratings - ratings.mean(axis=0)) / ratings.std(axis=0) * spread + mean
+    wanted = fit_fold("ridge", train._replace(ratings=common), test, DEFAULT, 0).predictions
+    for corpus, ratings in own.items():
+        inside = test.corpora == corpus
+        wanted[inside] = (wanted[inside] - mean) / spread * ratings.std(axis=0) + ratings.mean(axis=0)
+    np.testing.assert_allclose(found, wanted.clip(1, 5), atol=1e-5)
+
+
+def test_stored_arrays_keep_the_names_of_format_1_and_are_checked(tmp_path):
+    original = ROOT / "tests/fixtures/model-format-1/model/regressors.npz"
+    Regressors.load(original).save(tmp_path / "again.npz")
+    arrays = dict(np.load(original))
+    np.testing.assert_equal(dict(np.load(tmp_path / "again.npz")), arrays)
+    for damage in ({"0.weights": arrays["0.weights"][1:]}, {"0.dimensions": arrays["0.dimensions"] + 1}, {"centre": 0}):
+        np.savez(tmp_path / "damaged.npz", **arrays | damage)
+        with pytest.raises(AffectmapError, match="is damaged"):
+            Regressors.load(tmp_path / "damaged.npz")

@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
 
 from affectmap.files import read_json
-from affectmap.regression.machine import Familiarity, Machine, Regressors
-from affectmap.regression.names import SCIKIT_LEARN, STORABLE
+from affectmap.regression.learners import fit_regressor
+from affectmap.regression.machine import Familiarity, Regressors
+from affectmap.regression.names import STORABLE
 from affectmap.regression.svr import scaler
-from affectmap.regression.tuning import fit_svr
 from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST
 
 FAMILIAR_MARGIN = 1.25  # beyond the 99th percentile of the training speech itself
@@ -44,26 +42,6 @@ def _rated_subsets(ratings: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray
     return ((np.array(dimensions), np.frombuffer(rated, bool)) for rated, dimensions in dimensions_of.items())
 
 
-def _fit_ridge(embeddings: np.ndarray, targets: np.ndarray) -> Machine:
-    mean, scale = scaler(embeddings, "standard")
-    ridge = RidgeCV(np.logspace(0, 5, 11)).fit((embeddings - mean) / scale, targets)
-    return Machine(mean, scale, 0.0, embeddings[:0], np.atleast_2d(ridge.coef_).T, np.atleast_1d(ridge.intercept_))
-
-
-def _scikit_learn_predictions(name: str, train: Rows, test: np.ndarray, seed: int) -> np.ndarray:
-    module, _, estimator_name = SCIKIT_LEARN[name].partition(".")
-    predictions = np.full((len(test), len(DIMENSIONS)), np.nan)
-    for dimensions, rated in _rated_subsets(train.ratings) if len(test) else ():
-        for dimension in dimensions:
-            estimator = getattr(import_module(f"sklearn.{module}"), estimator_name)()
-            wanted = {"random_state": seed, "n_neighbors": min(5, rated.sum())}
-            estimator.set_params(**{key: wanted[key] for key in wanted.keys() & estimator.get_params()})
-            predictions[:, dimension] = estimator.fit(train.embeddings[rated], train.ratings[rated, dimension]).predict(
-                test
-            )
-    return predictions
-
-
 def _familiarity(embeddings: np.ndarray) -> Familiarity:
     centre, spread = scaler(embeddings, "standard")
     edge = np.percentile(Familiarity(centre, 1 / spread).distance(embeddings), 99) * FAMILIAR_MARGIN
@@ -87,19 +65,16 @@ def fit_fold(name: str, train: Rows, test: Rows, settings: dict[str, Any], seed:
     for corpus, (factor, offset) in maps.items():
         train.ratings[train.corpora == corpus] = train.ratings[train.corpora == corpus] * factor + offset
 
-    half_width, regressors = np.full(len(DIMENSIONS), np.nan), None
-    if name in STORABLE:
-        regressors = Regressors([], half_width, _familiarity(train.embeddings))
-        for dimensions, rated in _rated_subsets(train.ratings):
-            embeddings, targets = train.embeddings[rated], train.ratings[rated][:, dimensions]
-            if name == "svr":
-                machine, half_width[dimensions] = fit_svr(embeddings, targets, train.groups[rated], settings, seed)
-            else:
-                machine = _fit_ridge(embeddings, targets)
-            regressors.machines.append((dimensions, machine))
-        predictions = regressors.predict(test.embeddings)
-    else:
-        predictions = _scikit_learn_predictions(name, train, test.embeddings, seed)
+    half_width, machines = np.full(len(DIMENSIONS), np.nan), []
+    predictions = np.full((len(test.embeddings), len(DIMENSIONS)), np.nan)
+    for dimensions, rated in _rated_subsets(train.ratings) if name in STORABLE or len(predictions) else ():
+        targets = train.ratings[rated][:, dimensions]
+        fitted = fit_regressor(name, train.embeddings[rated], targets, train.groups[rated], settings, seed)
+        predictions[:, dimensions] = fitted.predict(test.embeddings).clip(LOWEST, HIGHEST)
+        half_width[dimensions] = fitted.calibration.half_width
+        if machine := fitted.as_machine():
+            machines.append((dimensions, machine))
+    regressors = Regressors(machines, half_width, _familiarity(train.embeddings)) if name in STORABLE else None
 
     for corpus, (factor, offset) in maps.items():  # a training corpus's own test rows go back to its scale
         predictions[test.corpora == corpus] = (predictions[test.corpora == corpus] - offset) / factor

@@ -1,23 +1,26 @@
 """Fitted regressors as plain arrays, which need only NumPy to load and to run."""
 
-import zipfile
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from affectmap.errors import AffectmapError
+from affectmap.regression import stored
 from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST
 
 ROWS_AT_ONCE = 1024
 COVERAGE = 0.9
 
 
-def rbf_kernel(rows: np.ndarray, others: np.ndarray, gamma: float) -> np.ndarray:
+def _half_squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows) / 2
+
+
+def rbf_kernel(rows: np.ndarray, others: np.ndarray, gamma: float, other_terms: np.ndarray | None = None) -> np.ndarray:
     """exp(−γ‖x − y‖²) through one matrix product, finished in place while each block is in cache."""
     kernel = rows @ others.T
-    row_terms, other_terms = (np.einsum("ij,ij->i", each, each) / 2 for each in (rows, others))
+    row_terms, other_terms = _half_squares(rows), _half_squares(others) if other_terms is None else other_terms
     block_rows = max(2**16 // max(len(others), 1), 1)
     for start in range(0, len(rows), block_rows):
         block = kernel[start : start + block_rows]
@@ -48,17 +51,12 @@ class Machine:
 
     def __post_init__(self) -> None:
         self._scaled_support = (self.support - self.mean) / self.scale
-        self._support_terms = np.square(self._scaled_support).sum(axis=1)
+        self._support_terms = _half_squares(self._scaled_support)
 
     def predict(self, embeddings: np.ndarray) -> np.ndarray:
         def basis(rows: np.ndarray) -> np.ndarray:
             scaled = (rows - self.mean) / self.scale
-            if not self.gamma:
-                return scaled
-            distances = (
-                self._support_terms - 2 * scaled @ self._scaled_support.T + np.square(scaled).sum(axis=1)[:, None]
-            )
-            return np.exp(-self.gamma * distances)
+            return rbf_kernel(scaled, self._scaled_support, self.gamma, self._support_terms) if self.gamma else scaled
 
         blocks = np.array_split(embeddings, len(embeddings) // ROWS_AT_ONCE + 1)
         return np.concatenate([basis(block) @ self.weights for block in blocks]) + self.intercept
@@ -97,21 +95,19 @@ class Regressors:
         return scores.clip(LOWEST, HIGHEST)
 
     def save(self, path: Path) -> None:
-        arrays = {"half_width": self.half_width, **vars(self.familiarity)}
-        for number, (dimensions, machine) in enumerate(self.machines):
-            arrays[f"{number}.dimensions"] = dimensions
-            arrays |= {f"{number}.{field.name}": getattr(machine, field.name) for field in fields(machine)}
-        np.savez(path, allow_pickle=False, **arrays)
+        machines = [vars(machine) | {"dimensions": dimensions} for dimensions, machine in self.machines]
+        stored.write_arrays(path, vars(self.familiarity) | {"half_width": self.half_width}, machines)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        try:
-            with np.load(path, allow_pickle=False) as stored:
-                numbers = [name.partition(".")[0] for name in stored if name.endswith(".dimensions")]
-                machines = [
-                    (stored[f"{n}.dimensions"], Machine(*(stored[f"{n}.{field.name}"] for field in fields(Machine))))
-                    for n in numbers
-                ]
-                return cls(machines, stored["half_width"], Familiarity(stored["centre"], stored["whitening"]))
-        except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
-            raise AffectmapError(f"{path} is damaged or is not a regressor file. Copy the model again.") from None
+        shared, machines = stored.read_arrays(path)
+        return cls(
+            [(arrays["dimensions"], _machine_of(arrays)) for arrays in machines],
+            shared["half_width"],
+            Familiarity(shared["centre"], shared["whitening"]),
+        )
+
+
+def _machine_of(arrays: stored.Arrays) -> Machine:
+    mean, scale, gamma = arrays["mean"], arrays["scale"], float(arrays["gamma"])
+    return Machine(mean, scale, gamma, arrays["support"], arrays["weights"], arrays["intercept"])

@@ -1,16 +1,6 @@
 """The regressors that --regressor takes, without the cost of importing them."""
 
 STORABLE = ("svr", "ridge")
-
-# The paper's other seven, with scikit-learn's defaults. They give scores but no model folder.
-SCIKIT_LEARN = {
-    "adaboost": "ensemble.AdaBoostRegressor",
-    "random-forest": "ensemble.RandomForestRegressor",
-    "gradient-boosting": "ensemble.GradientBoostingRegressor",
-    "bagging": "ensemble.BaggingRegressor",
-    "decision-tree": "tree.DecisionTreeRegressor",
-    "knn": "neighbors.KNeighborsRegressor",
-    "mlp": "neural_network.MLPRegressor",
-}
-REGRESSORS = (*STORABLE, *SCIKIT_LEARN)
+# The paper's other seven give scores but no model folder.
+REGRESSORS = (*STORABLE, "adaboost", "random-forest", "gradient-boosting", "bagging", "decision-tree", "knn", "mlp")
 COMPARE_ALL = "all"
