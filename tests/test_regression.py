@@ -58,13 +58,13 @@ def test_intervals_cover_nine_in_ten_and_shrinkage_is_corrected():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", REGRESSORS)
 def test_every_regressor_learns_and_is_calibrated(name):
-    train, test = rows(160, 0), rows(1000, 1)
+    train, test = rows(320, 0), rows(1000, 1)
     train.ratings[:, 1:] = np.nan
     plain, tuned = (fit_fold(name, train, test, settings, 0) for settings in (DEFAULT, TUNED))
     truth, scores = test.ratings[:, 0], tuned.predictions[:, 0]
     assert ccc(truth, plain.predictions[:, 0]) > 0.6
     assert ccc(truth, scores) > ccc(truth, plain.predictions[:, 0]) - 0.01
-    assert scores.std() == pytest.approx(train.ratings[:, 0].std(), rel=0.12)
+    assert scores.std() == pytest.approx(truth.std(), rel=0.08)
     assert (np.abs(scores - truth) <= tuned.half_width[0]).mean() == pytest.approx(0.9, abs=0.06)
     assert np.isnan(plain.half_width).all()
 

@@ -79,14 +79,19 @@ def settle(corpus: Corpus, *, root: Path | None = None, by_speaker: bool = True)
     assign_ids(corpus.utterances, root=root, by_speaker=by_speaker)
     corpus.utterances.sort(key=lambda utterance: utterance.id)
     for utterance in corpus.utterances:
-        states = [file_state(path) for path in _files_behind(utterance)]
-        utterance.fingerprint = digest(utterance.file, utterance.span, utterance.channel, states)
+        utterance.fingerprint = fingerprint(utterance)
+
+
+def fingerprint(utterance: Utterance) -> str:
+    """What changes when an utterance's audio may have, without opening it."""
+    states = [file_state(path) for path in _files_behind(utterance)]
+    return digest(utterance.file, utterance.span, utterance.channel, states)
 
 
 def _files_behind(utterance: Utterance) -> list[str]:
     """For a pipe, the words of its command that are files."""
     if not utterance.is_pipe:
-        return [utterance.file]
+        return [utterance.recording.place[0]]
     with suppress(ValueError):
         words = [part for word in shlex.split(utterance.file) for part in {word, word.rpartition(":")[0]}]
         return sorted(word for word in words if not word.startswith("/dev/") and os.path.isfile(word))  # noqa: PTH113

@@ -198,7 +198,12 @@ def read_sheet(
     if path.stat().st_size > MOST_BYTES:
         raise AffectmapError(f"{path} is larger than {MOST_BYTES // 10**6} MB. Split it into several corpora.")
     read = _read_workbook if path.suffix.lower() in WORKBOOK_SUFFIXES else _read_text_table
-    records = iter(read(path, _Header(key, is_key or key.__eq__, column_of)))
+    return sheet_of(path, read(path, _Header(key, is_key or key.__eq__, column_of)), column_of)
+
+
+def sheet_of(path: Path, records: Iterable[Record], column_of: ColumnOf) -> Sheet:
+    """The first record is the header. Messages name `path`."""
+    records = iter(records)
     written = next(records)[1]
     headings = list(map(_plain, written))
     columns, known = _name_columns(headings, column_of)
