@@ -6,12 +6,12 @@ import sys
 import click
 
 from affectmap import __version__
-from affectmap.cli import data, experiments, scoring, setup
+from affectmap.cli import data, embed, experiments, scoring, setup
 from affectmap.errors import reported
 
 COMMANDS = [
     scoring.predict,
-    scoring.embed,
+    embed.embed,
     scoring.axes,
     scoring.audit,
     experiments.run,
