@@ -15,7 +15,7 @@ LAUNCH = [sys.executable, ROOT / "utils/launch.py"]
 LAUNCHERS = {"local": "local", "slurm": LAUNCHER, "sge": gridengine.LAUNCHER}
 
 
-@pytest.fixture(params=LAUNCHERS)
+@pytest.fixture(params=[pytest.param("local", marks=pytest.mark.quick), "slurm", "sge"])
 def launcher(request):
     """The command, and its environment."""
     env = {} if request.param == "local" else request.getfixturevalue(request.param)
@@ -71,6 +71,27 @@ def test_a_cancelled_or_lost_task_runs_again(launcher, tmp_path, ending):
     done = run([*command, "JOB=1:2", "x.JOB.log", "bash", "task.sh", "JOB"], env=env, cwd=tmp_path)
     assert "lost or killed 1 task" in done.stderr
     assert [(tmp_path / f"tries.{n}").read_text() for n in (1, 2)] == ["\n", "\n\n"]
+
+
+def test_a_grid_engine_task_in_error_leaves_the_others_running(sge, tmp_path):
+    """Task 1 puts itself into state Eqw once, by the exit code with which Grid Engine is told to."""
+    (tmp_path / "shell").write_text('#!/bin/bash\n[[ $SGE_TASK_ID = 1 ]] && mkdir once && exit 100\nexec bash "$@"')
+    (tmp_path / "shell").chmod(0o755)
+    (tmp_path / "task.sh").write_text(
+        "echo >>tries.$1; while qstat | grep -q Eqw || [[ ! -d once ]]; do sleep 0.5; done; sleep 2"
+    )
+    command = [*LAUNCH, *gridengine.LAUNCHER.split(), "-S", tmp_path / "shell"]
+    done = run([*command, "JOB=1:3", "x.JOB.log", "bash", "task.sh", "JOB"], env=sge, cwd=tmp_path)
+    assert "lost or killed 1 task" in done.stderr
+    assert [(tmp_path / f"tries.{n}").read_text() for n in (1, 2, 3)] == ["\n"] * 3
+    assert not ask(sge, "qstat")
+
+
+def test_a_grid_engine_task_that_can_never_start_ends_with_the_reason(sge, tmp_path):
+    command = [*LAUNCH, *gridengine.LAUNCHER.split(), "-i", tmp_path / "absent"]
+    done = run([*command, "x.log", "true"], env=sge, cwd=tmp_path, status=1)
+    assert f"{tmp_path}/absent" in done.stderr.partition("It says:")[2]
+    assert not ask(sge, "qstat")
 
 
 def test_the_demo_gives_the_same_tables_on_slurm(slurm, demo, tmp_path):

@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.support.slurm import ask, free_port, wait_until
 
 PROGRAMS, DEFAULTS = Path("/usr/lib/gridengine"), Path("/usr/share/gridengine")
-LAUNCHER = "sge --max-array-size 4 --grace-seconds 1"
+LAUNCHER = "sge --max-array-size 4 --grace-seconds 1 --poll-seconds 2"
 
 
 def is_installed():

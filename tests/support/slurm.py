@@ -1,4 +1,4 @@
-"""A real one-node Slurm on loopback, with all of its state in one folder."""
+"""A real two-node Slurm on loopback, with all of its state in one folder."""
 
 import getpass
 import os
@@ -8,25 +8,24 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
 DAEMONS = ("munged", "slurmctld", "slurmd")
 CONF = """\
-ClusterName=test
+ClusterName={name}
 SlurmctldHost={host}(127.0.0.1)
 SlurmctldPort={ports[0]}
-SlurmdPort={ports[1]}
 SlurmUser={user}
 SlurmdUser={user}
 AuthType=auth/munge
-AuthInfo=socket={folder}/munge.socket
+AuthInfo=socket={folder}/munge.socket,cred_expire=6
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 StateSaveLocation={folder}
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -35,10 +34,20 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
-NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=20000
+ReturnToService=2
+NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} CPUs=1 RealMemory=20000
+NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} CPUs=1 RealMemory=20000
 PartitionName=p Nodes=ALL Default=YES State=UP
 """
-LAUNCHER = "slurm --max-array-size 4 --grace-seconds 1"
+LAUNCHER = "slurm --max-array-size 4 --grace-seconds 1 --poll-seconds 2"
+NODES = ("n1", "n2")
+# Each hides live jobs from a plain squeue or scancel.
+FILTERS = {
+    "SQUEUE_STATES": "PENDING",
+    "SQUEUE_PARTITION": "other",
+    "SQUEUE_ACCOUNT": "other",
+    "SCANCEL_STATE": "SUSPENDED",
+}
 
 
 def is_installed():
@@ -63,32 +72,67 @@ def ask(env, *command):
     return subprocess.run(command, env=os.environ | env, capture_output=True, text=True, check=False).stdout.split()
 
 
+class Cluster:
+    def __init__(self, folder, name, settings):
+        self.folder, self.daemons = folder, {}
+        self.env = {"SLURM_CONF": str(folder / "slurm.conf")}
+        facts = {"host": socket.gethostname().split(".")[0], "user": getpass.getuser(), "name": name}
+        conf = CONF.format(folder=folder, ports=[free_port() for _ in range(3)], **facts)
+        (folder / "slurm.conf").write_text(conf + settings)
+
+    def start(self, role, program, *options):
+        command = [shutil.which(program, path=SEARCH_PATH), *options]
+        with (self.folder / f"{role}.log").open("a") as log:
+            self.daemons[role] = subprocess.Popen(command, env=os.environ | self.env, stdout=log, stderr=log)
+
+    def start_munge(self):
+        (self.folder / "munge.key").write_bytes(secrets.token_bytes(1024))
+        (self.folder / "munge.key").chmod(0o600)
+        files = (f"--{kind}-file={self.folder}/munge.{kind}" for kind in ("key", "pid", "seed"))
+        self.start("munge", "munged", "--foreground", "--force", f"--socket={self.folder}/munge.socket", *files)
+        wait_until((self.folder / "munge.socket").exists, "munged")
+
+    def start_controller(self):
+        self.start("controller", "slurmctld", "-D")
+
+    def start_node(self, node):
+        self.start(node, "slurmd", "-D", "-N", node)
+
+    def stop(self, role):
+        """A node's tasks run on without its daemon, as they do when only its network fails."""
+        daemon = self.daemons.pop(role)
+        daemon.terminate()
+        daemon.wait()
+
+    def ask(self, *command):
+        return ask(self.env, *command)
+
+    def queue(self, *options):
+        return self.ask("squeue", "--noheader", "--array", "--format=%i", *options)
+
+    def wait_until_idle(self):
+        wait_until(lambda: self.ask("sinfo", "--noheader", "--format=%t") == ["idle"], "Slurm's nodes")
+
+
+@contextmanager
+def running_cluster(name="test", settings="", munge=True):
+    with tempfile.TemporaryDirectory() as folder:
+        cluster = Cluster(Path(folder), name, settings)
+        try:
+            if munge:
+                cluster.start_munge()
+            cluster.start_controller()
+            for node in NODES:
+                cluster.start_node(node)
+            cluster.wait_until_idle()
+            yield cluster
+        finally:
+            for role in reversed(list(cluster.daemons)):
+                cluster.stop(role)
+
+
 @contextmanager
 def running_slurm():
     """Yields the variables that point Slurm's commands at it."""
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        env = {"SLURM_CONF": str(folder / "slurm.conf")}
-        facts = {
-            "host": socket.gethostname().split(".")[0],
-            "user": getpass.getuser(),
-            "ports": [free_port(), free_port()],
-        }
-        (folder / "slurm.conf").write_text(CONF.format(folder=folder, **facts))
-        (folder / "munge.key").write_bytes(secrets.token_bytes(1024))
-        (folder / "munge.key").chmod(0o600)
-
-        def start(name, *options):
-            log = stack.enter_context((folder / f"{name}.log").open("w"))
-            command = [shutil.which(name, path=SEARCH_PATH), *options]
-            daemon = subprocess.Popen(command, env=os.environ | env, stdout=log, stderr=log)
-            stack.callback(daemon.wait)
-            stack.callback(daemon.terminate)
-
-        files = (f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed"))
-        start("munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files)
-        wait_until((folder / "munge.socket").exists, "munged")
-        start("slurmctld", "-D")
-        start("slurmd", "-D")
-        wait_until(lambda: ask(env, "sinfo", "--noheader", "--format=%t") == ["idle"], "Slurm's node")
-        yield env
+    with running_cluster() as cluster:
+        yield cluster.env

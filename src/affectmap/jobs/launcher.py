@@ -12,10 +12,13 @@ from pathlib import Path
 
 from affectmap.errors import AffectmapError
 from affectmap.jobs.array import Array
-from affectmap.jobs.local import run_locally
-from affectmap.jobs.schedulers import SCHEDULERS
+from affectmap.jobs.gridengine import GridEngine
+from affectmap.jobs.local import run_locally, slots
+from affectmap.jobs.scheduler import Scheduler
+from affectmap.jobs.slurm import Slurm
 
 LOG_TAIL_LINES = 12
+SCHEDULERS: dict[str, type[Scheduler]] = {scheduler.name: scheduler for scheduler in (Slurm, GridEngine)}
 
 
 def resolve_launcher(cmd: str) -> list[str]:
@@ -32,7 +35,7 @@ def resolve_launcher(cmd: str) -> list[str]:
             raise AffectmapError(f"--cmd {name} needs {missing[0]}, which is not on PATH. Run on a submit node.")
         SCHEDULERS[name](Array.parse([*options, "log", "true"]))
     elif name == "local":
-        Array.parse([*options, "log", "true"])
+        slots(Array.parse([*options, "log", "true"]))
     elif program := shutil.which(name):
         name = str(Path(program).absolute())
     else:
