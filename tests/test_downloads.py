@@ -114,6 +114,14 @@ def test_a_download_resumes_for_as_long_as_it_gets_further(tmp_path):
     assert (tmp_path / "file").read_bytes() == PAYLOAD
 
 
+def test_a_span_resumes_within_itself_and_is_never_taken_for_the_whole(tmp_path):
+    with flaky_server(PAYLOAD, ["drop", "none", "ignore range"]) as flaky:
+        transfer.retrieve(flaky.url, md5(PAYLOAD[9:300_000]), tmp_path / "file", range(9, 300_000))
+        assert flaky.starts == [9, 9 + DROP_AFTER]
+        with pytest.raises(AffectmapError, match="no byte ranges"):
+            transfer.retrieve(flaky.url, None, tmp_path / "file", range(9, 300_000))
+
+
 @pytest.mark.parametrize("then", ["ignore range", "change"])
 def test_a_download_starts_again_where_it_cannot_resume(tmp_path, then):
     with flaky_server(PAYLOAD, ["drop", then]) as flaky:

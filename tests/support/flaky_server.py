@@ -31,12 +31,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
             server.payload = server.payload[::-1]
         tag, size = f'"{hashlib.sha1(server.payload).hexdigest()}"', len(server.payload)
         resumes = "Range" in self.headers and self.headers.get("If-Range", tag) == tag and fault != "ignore range"
-        start = int(re.search(r"\d+", self.headers["Range"])[0]) if resumes else 0
+        first, last = self.headers["Range"].removeprefix("bytes=").split("-") if resumes else (0, "")
+        start, stop = int(first), int(last or size - 1) + 1
         server.starts.append(start)
-        headers = {"ETag": tag, "Content-Length": size - start}
+        headers = {"ETag": tag, "Content-Length": stop - start}
         if resumes:
-            headers["Content-Range"] = f"bytes {start}-{size - 1}/{size}"
-        end = min(start + DROP_AFTER, size - 1) if fault == "drop" else size
+            headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
+        end = min(start + DROP_AFTER, stop - 1) if fault == "drop" else stop
         return self.answer(206 if resumes else 200, headers, server.payload[start:end])
 
     def log_message(self, *_):

@@ -18,7 +18,7 @@ from affectmap.files import atomic_file
 
 # Zenodo refuses the default agents of HTTP libraries. A byte range only makes sense in an uncompressed answer.
 HEADERS = {"User-Agent": f"affectmap/{__version__}", "Accept-Encoding": "identity"}
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = (30, 300)  # to connect, and to wait for data: a mirror may first have to fetch the file itself
 PAUSE_SECONDS = (1, 2, 4, 8, 16)  # between tries that get no further
 LONGEST_PAUSE_SECONDS = 300
 TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
@@ -30,17 +30,23 @@ TRANSIENT_FAULTS = {
 
 
 class _Transfer:
-    def __init__(self, url: str, stream: BinaryIO, progress: Progress) -> None:
-        self.url, self.stream, self.progress = url, stream, progress
-        self.bar = progress.add_task("", total=None)
+    def __init__(self, url: str, span: range | None, stream: BinaryIO, progress: Progress) -> None:
+        self.url, self.span, self.stream, self.progress = url, span, stream, progress
+        self.bar = progress.add_task("", total=len(span) if span else None)
         self.version: str | None = None  # of the file that the bytes so far belong to
+
+    def _rest(self) -> dict[str, str]:
+        if self.span:
+            return {"Range": f"bytes={self.span.start + self.stream.tell()}-{self.span[-1]}"}
+        return {"Range": f"bytes={self.stream.tell()}-", "If-Range": self.version} if self.version else {}
 
     def proceed(self) -> None:
         """Get the rest of the file, or all of it if it has changed or the server takes no ranges."""
-        rest = {"Range": f"bytes={self.stream.tell()}-", "If-Range": self.version} if self.version else {}
-        with requests.get(self.url, headers=HEADERS | rest, stream=True, timeout=TIMEOUT_SECONDS) as answer:
+        with requests.get(self.url, headers=HEADERS | self._rest(), stream=True, timeout=TIMEOUT_SECONDS) as answer:
             answer.raise_for_status()
             if answer.status_code != requests.codes.partial_content:
+                if self.span:
+                    raise AffectmapError("the server takes no byte ranges")
                 self.stream.seek(0)
                 self.stream.truncate()
                 self.version = answer.headers.get("ETag") or answer.headers.get("Last-Modified")
@@ -90,13 +96,16 @@ def _persist(transfer: _Transfer) -> None:
         time.sleep(pause)
 
 
-def retrieve(url: str, checksum: str | None, path: Path) -> None:
-    """`path` appears only if it is whole and matches `checksum`, such as 'md5:9d21…'. An error gives the bare cause."""
+def retrieve(url: str, checksum: str | None, path: Path, span: range | None = None) -> None:
+    """Save a file, or a span of its bytes. An error gives the bare cause, for the caller to add the way out.
+
+    `path` appears only if it is whole and matches `checksum`, such as 'md5:9d21…'.
+    """
     console = Console(stderr=True)
     columns = BarColumn(), DownloadColumn(), TimeRemainingColumn()
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     with atomic_file(path) as draft, draft.open("w+b") as stream, progress:
-        _persist(_Transfer(url, stream, progress))
+        _persist(_Transfer(url, span, stream, progress))
         if checksum:
             algorithm, _, wanted = checksum.partition(":")
             stream.seek(0)
