@@ -15,7 +15,7 @@ KILLED = (137, 143)  # by SIGKILL or SIGTERM
 BYTES_IN = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 # A scheduler may start a task again at any time. The status file names the newest copy while it runs, and only that
-# copy may report. An older one writes on into a log that has been unlinked, and none starts once the task has succeeded.
+# copy may report. An older one writes on into a log that has been unlinked, and none starts after a success.
 TASK_SCRIPT = """\
 #!/usr/bin/env bash
 cd {folder} || exit 1

@@ -185,7 +185,7 @@ class Scheduler(ABC):
         raise self._gave_up()
 
     def _wait_for(self, tasks: list[int]) -> None:
-        """Return when all have succeeded, or the scheduler is done with them and their statuses have had time to show."""
+        """Return when all have succeeded, or the scheduler is done with them and statuses have had time to show."""
         answered = time.monotonic()
         due, pauses, had_ended = answered + self.poll_seconds, _growing(self.poll_seconds, 1, self.poll_seconds), False
         for statuses in self._unsuccessful(tasks):

@@ -29,9 +29,7 @@ def _lacks(search_path: str) -> list[str]:
 
 
 def own_build() -> str:
-    """Importing kaldi-io sets KALDI_ROOT to a folder on its author's machine, which no user meant."""
-    root = os.environ.get("KALDI_ROOT", "")
-    return "" if root.endswith("/Tools/kaldi-trunk") and not Path(root).exists() else root
+    return os.environ.get("KALDI_ROOT", "")
 
 
 def installed_kaldi() -> str | None:
