@@ -2,8 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from affectmap.errors import say
@@ -12,18 +12,20 @@ SECONDS_BETWEEN_LOG_LINES = 20
 
 
 @contextmanager
-def watching(name: str, outputs: Sequence[Path], total: int) -> Iterator[None]:
+def watching(name: str, outputs: Callable[[], Iterable[Path]], total: int) -> Iterator[None]:
     finished = threading.Event()
-    lines_of: dict[Path, tuple[int, int]] = dict.fromkeys(outputs, (0, 0))
+    read: dict[Path, tuple[int, int]] = {}  # bytes and lines so far
+
+    def lines_in(path: Path) -> int:
+        position, count = read.get(path, (0, 0))
+        with suppress(OSError), path.open("rb") as stream:  # a job may not have begun it, or have been deleted
+            stream.seek(position)
+            count += stream.read().count(b"\n")
+            read[path] = stream.tell(), count
+        return count
 
     def done() -> int:
-        for path, (position, count) in lines_of.items():
-            if path.exists():
-                with path.open("rb") as stream:
-                    stream.seek(position)
-                    count += stream.read().count(b"\n")
-                    lines_of[path] = stream.tell(), count
-        return sum(count for _, count in lines_of.values())
+        return sum(map(lines_in, outputs()))
 
     def show() -> None:
         if not sys.stderr.isatty():

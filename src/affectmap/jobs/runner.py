@@ -8,6 +8,7 @@ Jobs see only relative, generated names, because launchers substitute JOB and ex
 import contextlib
 import os
 import shlex
+import shutil
 import sys
 import time
 from collections import Counter, defaultdict
@@ -18,7 +19,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from affectmap.errors import AffectmapError, say
-from affectmap.files import checksum, code_digest, digest, file_state, locked, read_json, write_json, write_text
+from affectmap.files import checksum, code_digest, digest, locked, write_json, write_text
+from affectmap.jobs import results
 from affectmap.jobs.launcher import failure, launch
 from affectmap.jobs.progress import watching
 from affectmap.jobs.worker import OUTPUT, read_lines, read_results
@@ -28,7 +30,6 @@ from affectmap.places import RECIPE_TREE
 STORE = Path("store")
 JOB_SCRIPTS = RECIPE_TREE / "steps" / "job"
 USES = ".uses-"  # the start of the name of a list of the jobs that one command used
-LOCAL_MEMORY_GB = 8
 # glibc hands large blocks back to the system at once, and faulting them in again can take a quarter of a job's time.
 KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912"
 
@@ -74,7 +75,7 @@ class Step:
     write_conf: Callable[[Path], object] = lambda folder: None
     write_job: Callable[[Path, Sequence[Item]], object] = lambda folder, items: None
     split: Callable[[Sequence[Item], int], list[Sequence[Item]]] = split_evenly
-    collect: Callable[[Path], Mapping[str, Any]] | None = None  # a finished job's value for each key
+    collect: results.Collect | None = None  # by default, the job's out.scp is read
     memory_gb: int = 2
     threads: int = 1
     gpu: bool = False
@@ -108,6 +109,11 @@ class Step:
             return ["bash", str(self._script)]
         return [sys.executable, "-P", "-m", "affectmap.jobs.worker", self._function]
 
+    def values_in(self, job: Path) -> Mapping[str, Any]:
+        if self.collect:
+            return self.collect(job)
+        return (read_lines if self.uses_kaldi else read_results)(job / OUTPUT) if (job / OUTPUT).exists() else {}
+
 
 class NotComputed(AffectmapError):
     """Results were asked for where they may not be computed."""
@@ -137,73 +143,46 @@ class Jobs:
         run = run and not earlier_stage()
         self.work.mkdir(parents=True, exist_ok=True)
         with contextlib.chdir(self.work):
-            known, missing = self._look_up(step, items, retry if run else None)
-            if missing and not run:
-                raise NotComputed(step.name)
-            if missing:
+            known, retry = results.accepted(step.folder), retry if run else None
+            if _missing(items, known, retry) and (run or results.unchecked(step.folder)):
                 with locked(step.folder / ".lock", step.name):
-                    known, missing = self._look_up(step, items, retry)
-                    if missing:
+                    known = results.adopt(step.folder, step.values_in)
+                    if run and (missing := _missing(items, known, retry)):
                         self._run(step, missing, len(items))
-                        known, missing = self._look_up(step, items)
-            if missing:
-                raise AffectmapError(f"{step.folder.absolute()} changed while its jobs ran. Run the command again.")
-            found = [known[item.key, item.fingerprint] for item in items]
-            self._note_use(step, {job for job, _ in found})
-            return [value for _, value in found]
-
-    def _look_up(
-        self, step: Step, items: Sequence[Item], retry: Callable[[Any], bool] | None = None
-    ) -> tuple[dict[tuple[str, str], tuple[Path, Any]], list[Item]]:
-        known: dict[tuple[str, str], tuple[Path, Any]] = {}
-        for done in sorted(step.folder.glob("run-*/*/done")):
-            job = done.parent
-            if not (job / "checked.json").exists() and _lost_keys_after_check(step, job):
-                continue
-            checked = read_json(job / "checked.json")
-            if all((file_state(f"{job}/{name}") or [None])[0] == size for name, size in checked["sizes"].items()):
-                known |= {(key, fingerprint): (job, value) for key, fingerprint, value in checked["results"]}
-        unique = {(item.key, item.fingerprint): item for item in items}
-        missing = (key for key in unique if key not in known or (retry and retry(known[key][1])))
-        return known, [unique[key] for key in missing]
+                        known = results.accepted(step.folder)
+            try:
+                found = [known[item.key, item.fingerprint] for item in items]
+            except KeyError:
+                changed = AffectmapError(f"{step.folder.absolute()} changed while its jobs ran. Run the command again.")
+                raise changed if run else NotComputed(step.name) from None
+            self._note_use(step, {result.job for result in found})
+            return [result.value for result in found]
 
     def _run(self, step: Step, items: Sequence[Item], total: int) -> None:
-        kaldi = find_kaldi() if step.uses_kaldi else installed_kaldi()  # a wav.scp pipe may call it too
-        path = f'PATH={shlex.quote(kaldi)}:"$PATH"' if kaldi else "PATH"
-        batch = step.folder / f"run-{time.time_ns():x}"  # sorted by age, so that the latest result wins
-        conf = batch / "conf"
-        conf.mkdir(parents=True)
-        step.write_conf(conf)
         parts = [part for group in _without_repeated_keys(items) for part in step.split(group, self.count)]
-        jobs = [batch / str(number) for number in range(1, len(parts) + 1)]
-        for job, part in zip(jobs, parts, strict=True):
-            write_json(job / "items.json", {item.key: item.fingerprint for item in part}, indent=None)
-            for table in part[0].lines:
-                write_text(job / table, "".join(f"{item.key} {item.lines[table]}\n" for item in part))
-            step.write_job(job, part)
-        write_text(
-            batch / "job.sh",
-            f"set -e\nexport {path}\n"
-            f"export OMP_NUM_THREADS={step.threads} OPENBLAS_NUM_THREADS={step.threads}\n"
-            f"export {KEEP_FREED_MEMORY}\n"
-            f"set -x\n{shlex.join(step.command)} {conf} {batch}/$1\ntouch {batch}/$1/done\n",
-        )
+        batch = _write_batch(step, parts)
         reused = f", {total - len(items)} already done" if total > len(items) else ""
-        say(f"  {step.name}: {len(items)} to do in {len(jobs)} job(s){reused}")
-        arguments = [f"JOB=1:{len(jobs)}", f"{batch}/log/{step.name}.JOB.log", "bash", f"{batch}/job.sh", "JOB"]
-        with watching(step.name, [job.absolute() / OUTPUT for job in jobs], len(items)):
+        say(f"  {step.name}: {len(items)} to do in {len(parts)} job(s){reused}")
+        arguments = [f"JOB=1:{len(parts)}", str(_log(step, batch, "JOB")), "bash", f"{batch}/job.sh", "JOB"]
+        place = batch.absolute()
+
+        def newest_outputs() -> list[Path]:
+            return [copies[-1] / OUTPUT for copies in results.copies_by_number(place).values()]
+
+        with watching(step.name, newest_outputs, len(items)):
             try:
                 launch(self.launcher, [*self._resources(step), *arguments])
-                for job in jobs:
-                    _require_finished(step, job)
+                copies = results.copies_by_number(batch)
+                for number in range(1, len(parts) + 1):
+                    _accept_one(step, copies.get(number, []), _log(step, batch, number))
             except AffectmapError as error:
                 raise AffectmapError(f"{error}\n{step.advice}".rstrip()) from None
 
     def _resources(self, step: Step) -> list[str]:
-        at_once = self.count
-        if self.launcher[0] == "local" and step.memory_gb > Step.memory_gb:
-            at_once = max(min(at_once, LOCAL_MEMORY_GB // step.memory_gb), 1)
-        wanted = {"--mem": f"{step.memory_gb}G", "--num-threads": step.threads, "--max-jobs-run": at_once}
+        wanted: dict[str, object] = {"--num-threads": step.threads, "--max-jobs-run": self.count}
+        # The default is a ceiling for schedulers, far above what such jobs take, and would leave a laptop's cores idle.
+        if self.launcher[0] != "local" or step.memory_gb > Step.memory_gb:
+            wanted["--mem"] = f"{step.memory_gb}G"
         if step.gpu:
             wanted["--gpu"] = 1
         # What the user put in --cmd wins.
@@ -218,19 +197,50 @@ class Jobs:
             if link.is_symlink() and STORE.name in link.readlink().parts:
                 link.unlink(missing_ok=True)
         for number, job in enumerate(sorted(job for job in self._used if job.parts[1].startswith(f"{step.name}-")), 1):
+            log = _log(step, job.parent, results.number_of(job)).absolute()
             with contextlib.suppress(FileExistsError):  # a user's own log keeps its name
-                (self.log_links / f"{step.name}.{number}.log").symlink_to(_log_of(step, job).absolute())
+                (self.log_links / f"{step.name}.{number}.log").symlink_to(log)
 
 
-def _require_finished(step: Step, job: Path) -> None:
-    if not (job / "done").exists():
-        raise failure(_log_of(step, job), f"a job of '{step.name}' ended without finishing")
-    if lost := _lost_keys_after_check(step, job):
-        raise failure(_log_of(step, job), f"'{step.name}' gave no result for {len(lost)}, such as {lost[0]}")
+def _missing(items: Sequence[Item], known: results.Results, retry: Callable[[Any], bool] | None) -> list[Item]:
+    unique = {(item.key, item.fingerprint): item for item in items}
+    return [item for key, item in unique.items() if key not in known or (retry and retry(known[key].value))]
 
 
-def _log_of(step: Step, job: Path) -> Path:
-    return job.parent / "log" / f"{step.name}.{job.name}.log"
+def _write_batch(step: Step, parts: Sequence[Sequence[Item]]) -> Path:
+    kaldi = find_kaldi() if step.uses_kaldi else installed_kaldi()  # a wav.scp pipe may call it too
+    path = f'PATH={shlex.quote(kaldi)}:"$PATH"' if kaldi else "PATH"
+    batch = step.folder / f"run-{time.time_ns():x}"  # sorted by age
+    (conf := batch / "conf").mkdir(parents=True)
+    step.write_conf(conf)
+    for number, part in enumerate(parts, 1):
+        inputs = results.inputs_of(batch, number)
+        write_json(inputs / results.ITEMS, {item.key: item.fingerprint for item in part}, indent=None)
+        for table in part[0].lines:
+            write_text(inputs / table, "".join(f"{item.key} {item.lines[table]}\n" for item in part))
+        step.write_job(inputs, part)
+    write_text(
+        batch / "job.sh",
+        f"set -e\nexport {path}\n"
+        f"export OMP_NUM_THREADS={step.threads} OPENBLAS_NUM_THREADS={step.threads}\n"
+        f"export {KEEP_FREED_MEMORY}\n"
+        + results.RUN_IN_OWN_FOLDER.format(batch=batch, command=shlex.join([*step.command, str(conf)])),
+    )
+    return batch
+
+
+def _accept_one(step: Step, copies: Sequence[Path], log: Path) -> None:
+    """Accept the newest finished copy of a job, whose log this is, and delete the others."""
+    if not (finished := [job for job in copies if (job / results.DONE).exists()]):
+        raise failure(log, f"a job of '{step.name}' ended without finishing")
+    if lost := results.accept(finished[-1], step.values_in):
+        raise failure(log, f"'{step.name}' gave no result for {len(lost)}, such as {lost[0]}")
+    for job in set(copies) - {finished[-1]}:
+        shutil.rmtree(job, ignore_errors=True)
+
+
+def _log(step: Step, batch: Path, number: int | str) -> Path:
+    return batch / "log" / f"{step.name}.{number}.log"
 
 
 def _without_repeated_keys(items: Sequence[Item]) -> list[list[Item]]:
@@ -241,19 +251,3 @@ def _without_repeated_keys(items: Sequence[Item]) -> list[list[Item]]:
         groups[seen[item.key]].append(item)
         seen[item.key] += 1
     return list(groups.values())
-
-
-def _lost_keys_after_check(step: Step, job: Path) -> list[str]:
-    """Accept a finished job unless keys are missing from its output: Kaldi drops them with only a warning."""
-    fingerprints = read_json(job / "items.json")
-    collect = step.collect or (lambda folder: (read_lines if step.uses_kaldi else read_results)(folder / OUTPUT))
-    results = collect(job) if step.collect or (job / OUTPUT).exists() else {}
-    lost = [key for key in fingerprints if key not in results]
-    if not lost:
-        files = (path for path in job.iterdir() if path.name != "checked.json" and not path.name.startswith("."))
-        checked = {
-            "sizes": {path.name: path.stat().st_size for path in files},
-            "results": [(key, fingerprint, results[key]) for key, fingerprint in fingerprints.items()],
-        }
-        write_json(job / "checked.json", checked, indent=None)
-    return lost
