@@ -5,13 +5,21 @@ import pandas as pd
 from affectmap.files import read_json
 from affectmap.recipes.experiment import Experiment
 from affectmap.report.document import Document
+from affectmap.report.names import with_short_names
 
 MOST_SKIPPED_ROWS = 50
 
 
+def left_out_facts(experiment: Experiment, skipped: pd.DataFrame) -> dict[str, str]:
+    """For a summary: what the scores do not cover."""
+    statuses = ", ".join(f"{count:,} {status}" for status, count in skipped["status"].value_counts().items())
+    absent = ", ".join(line.partition(":")[0] for line in experiment.left_out)
+    return {"Skipped": f"{statuses}. See Data." if statuses else "No utterance.", "Left out": absent and f"{absent}."}
+
+
 def describe_run(document: Document, experiment: Experiment, skipped: pd.DataFrame | None = None) -> None:
+    document.heading("Data")
     if (listing := experiment.folder / "corpora.json").exists():
-        document.heading("Data")
         corpora = read_json(listing)
         document.table("corpora", "The corpora, found against expected.", pd.DataFrame(corpora["table"]))
         for note in corpora["notes"]:
@@ -20,9 +28,8 @@ def describe_run(document: Document, experiment: Experiment, skipped: pd.DataFra
         document.table("left_out", "Left out of this run.", pd.DataFrame({"corpus": experiment.left_out}))
     if skipped is not None and len(skipped):
         caption = f"{len(skipped)} utterance(s) were skipped. skipped.csv lists them all."
-        document.table("skipped", caption, skipped[["corpus", "file", "status", "reason"]].head(MOST_SKIPPED_ROWS))
-    elif skipped is not None:
-        document.paragraph("No utterance was skipped.")
+        named = with_short_names(skipped[["corpus", "file", "status", "reason"]])
+        document.table("skipped", caption, named.head(MOST_SKIPPED_ROWS))
 
     document.heading("How the run was made")
     facts = {"recipe": experiment.recipe, "seed": experiment.seed}

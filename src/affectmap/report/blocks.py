@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from affectmap.spreadsheet import as_text
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?%?")
 NUMBERS = re.compile(rf"{NUMBER.pattern}([ \[\](),/±]+{NUMBER.pattern})*[\])]?")  # such as 0.87 [0.84, 0.90]
@@ -73,9 +73,16 @@ class Table(NamedTuple):
         counts = range(1, min(MOST_KEY_COLUMNS, len(self.headings) - 1) + 1)
         return next((n for n in counts if len({tuple(row[:n]) for row in self.rows}) == len(self.rows)), 1)
 
-    def is_numeric(self, column: int) -> bool:
-        cells = [row[column] for row in self.rows if row[column]]
-        return column > 0 and bool(cells) and all(map(NUMBERS.fullmatch, cells))
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds only numbers. The first names the rows, whatever it holds."""
+        columns = [[row[index] for row in self.rows if row[index]] for index in range(1, len(self.headings))]
+        return [False, *(bool(cells) and all(map(NUMBERS.fullmatch, cells)) for cells in columns)]
+
+    @property
+    def spans(self) -> list[tuple[str, int]]:
+        """Each run of columns in one group, and its length."""
+        return [(group, len(list(members))) for group, members in groupby(self.groups)]
 
     def csv(self) -> str:
         text = io.StringIO()
@@ -89,17 +96,19 @@ class Table(NamedTuple):
 class Picture(NamedTuple):
     name: str
     caption: str
-    figure: "Figure"
+    png: bytes
+    pdf: bytes
+    width: int  # on a screen, in CSS pixels
     number: str = ""
-    in_page: bool = True  # false where the page has an interactive version, and only links to this one
+    in_page: bool = True  # false for a still of the page's map or timeline, which links to it
 
 
 class Explorer(NamedTuple):
     """The linked views of every row, which only the page has."""
 
     data: dict[str, Any]
-    clips: dict[int, bytes]  # the rows' audio as MP3, where it is embedded
-    private_folders: tuple[str, ...] | None = None  # where audio is embedded, the page names no folder
+    clips: dict[int, bytes] | None  # each row's audio as MP3, where it is embedded and not linked
+    copies: dict[str, Callable[[Path], None]]  # the single channels that it links to: each one's name and writer
 
 
 Block = Heading | Paragraph | Summary | Table | Picture | Explorer

@@ -1,7 +1,10 @@
 """Figures of the activation-valence plane."""
 
+import io
 import warnings
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import BinaryIO
 
 import matplotlib
 import pandas as pd
@@ -11,13 +14,30 @@ from matplotlib.lines import Line2D
 
 from affectmap.corpora.catalogue import title_of
 from affectmap.corpora.emotions import PAPER_EMOTIONS
-from affectmap.report.style import MARKERS, PLAIN, colour_of, in_usual_order
+from affectmap.report.style import MARKERS, PLAIN, colours_of, in_usual_order
 
+DOTS_PER_INCH = 150
 LOWEST_CONTOUR = 0.3  # as in the paper
 MOST_POINTS_FOR_A_DENSITY = 1500
 FEWEST_POINTS_FOR_A_DENSITY = 5
 
 matplotlib.rcParams["text.parse_math"] = False  # a name with $ in it is text
+
+
+def save_figure(figure: Figure, target: Path | BinaryIO, form: str | None = None) -> None:
+    """A PDF embeds TrueType fonts, since publishers refuse Type 3, and has no date, so that a rerun equals it."""
+    form = form or Path(str(target)).suffix[1:].lower()
+    with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
+        figure.savefig(
+            target, format=form, dpi=DOTS_PER_INCH, metadata={"CreationDate": None} if form == "pdf" else None
+        )
+    figure.set_layout_engine("none")  # it is laid out now, and doing so again takes as long
+
+
+def rendered(figure: Figure, form: str) -> bytes:
+    save_figure(figure, content := io.BytesIO(), form)
+    return content.getvalue()
 
 
 def panels(
@@ -47,26 +67,28 @@ def frame_the_plane(axes: Axes, title: str = "") -> None:
 
 def emotion_legend(figure: Figure, emotions: Sequence[str], extra: Sequence[Line2D] = ()) -> None:
     handles = [
-        Line2D([], [], color=colour_of(name), marker="o", linestyle="", label=name or "no class") for name in emotions
+        Line2D([], [], color=colour, marker="o", linestyle="", label=name or "no class")
+        for name, colour in colours_of(emotions).items()
     ]
     figure.legend(handles=[*handles, *extra], loc="outside right center", frameon=False, fontsize=9)
 
 
-def _mark_centroid(axes: Axes, rows: pd.DataFrame, emotion: str) -> None:
+def _mark_centroid(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
     centre = rows["valence"].mean(), rows["activation"].mean()
-    axes.plot(*centre, "o", color=colour_of(emotion), markersize=9, markeredgecolor="white", zorder=5)
+    axes.plot(*centre, "o", color=colour, markersize=9, markeredgecolor="white", zorder=5)
 
 
 def scatter_map(groups: Mapping[str, pd.DataFrame]) -> Figure:
     figure, all_axes = panels(len(groups))
     emotions = in_usual_order(pd.concat(rows["emotion"] for rows in groups.values()))
+    palette = colours_of(emotions)
     for axes, (title, rows) in zip(all_axes, groups.items(), strict=True):
-        colours = rows["emotion"].map(colour_of) if emotions != [""] else PLAIN
+        colours = rows["emotion"].map(palette) if emotions != [""] else PLAIN
         axes.scatter(
             rows["valence"], rows["activation"], s=7, c=colours, alpha=0.5, linewidths=0, rasterized=len(rows) > 2000
         )
         for emotion, part in rows[rows["emotion"] != ""].groupby("emotion"):
-            _mark_centroid(axes, part, str(emotion))
+            _mark_centroid(axes, part, palette[str(emotion)])
         frame_the_plane(axes, title)
     if emotions != [""]:
         emotion_legend(figure, emotions)
@@ -78,41 +100,42 @@ def clouds(groups: Mapping[str, pd.DataFrame]) -> Figure:
     import seaborn
 
     figure, all_axes = panels(len(groups))
-    shown: set[str] = set()
+    drawn = {
+        title: set(rows["emotion"]) & set(PAPER_EMOTIONS) or set(rows["emotion"]) for title, rows in groups.items()
+    }
+    palette = colours_of(in_usual_order(set().union(*drawn.values())))
     for axes, (title, rows) in zip(all_axes, groups.items(), strict=True):
-        emotions = in_usual_order(set(rows["emotion"]) & set(PAPER_EMOTIONS) or rows["emotion"])
-        shown.update(emotions)
-        for emotion in emotions:
+        for emotion in in_usual_order(drawn[title]):
             part = rows[rows["emotion"] == emotion]
             sample = part.sample(min(len(part), MOST_POINTS_FOR_A_DENSITY), random_state=0)
             if len(sample) < FEWEST_POINTS_FOR_A_DENSITY:
-                axes.scatter(sample["valence"], sample["activation"], s=8, color=colour_of(emotion))
+                axes.scatter(sample["valence"], sample["activation"], s=8, color=palette[emotion])
             else:
                 with warnings.catch_warnings(action="ignore"):  # ratings that are all alike have no density
                     seaborn.kdeplot(
                         x=sample["valence"].to_numpy(), y=sample["activation"].to_numpy(), ax=axes, gridsize=60,
-                        thresh=LOWEST_CONTOUR, levels=5, color=colour_of(emotion), linewidths=0.9,
+                        thresh=LOWEST_CONTOUR, levels=5, color=palette[emotion], linewidths=0.9,
                     )  # fmt: skip
-            _mark_centroid(axes, part, emotion)
+            _mark_centroid(axes, part, palette[emotion])
         frame_the_plane(axes, title)
-    emotion_legend(figure, in_usual_order(shown))
+    emotion_legend(figure, list(palette))
     return figure
 
 
 def centroid_map(centroids: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(1, size=(4.6, 4.6), legend_width=2)
-    shapes = []
+    palette, shapes = colours_of(in_usual_order(centroids["emotion"])), []
     for index, (corpus, rows) in enumerate(centroids.groupby("corpus", sort=False)):
         marker, label = MARKERS[index % len(MARKERS)], title_of(str(corpus)) + (" (seen)" if rows["seen"].any() else "")
         axes.scatter(
             rows["valence"],
             rows["activation"],
             s=70,
-            c=rows["emotion"].map(colour_of),
+            c=rows["emotion"].map(palette),
             marker=marker,
             edgecolors="white",
         )
         shapes.append(Line2D([], [], color="black", marker=marker, markerfacecolor="none", linestyle="", label=label))
     frame_the_plane(axes)
-    emotion_legend(figure, in_usual_order(centroids["emotion"]), shapes)
+    emotion_legend(figure, list(palette), shapes)
     return figure

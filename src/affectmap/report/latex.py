@@ -10,24 +10,36 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from affectmap.report.blocks import Table
 
 # Points, from the article class on A4: the text of one column, a column of two, and what a float may take of a page.
 PAGE_WIDTH, COLUMN_WIDTH, MOST_HEIGHT = 344, 220, 430
-GAP = 7
-# The smaller sizes of Computer Modern are drawn wider.
-POINTS_PER_EM = {9: 9.25, 8: 8.5}
+
+
+class Size(NamedTuple):
+    points: int
+    em: float  # the smaller sizes of Computer Modern are drawn wider
+    gap: float  # between columns
+
+    def room(self, columns: int, points: float = PAGE_WIDTH) -> float:
+        return (points - self.gap * (columns - 1)) / self.em
+
+
+USUAL, SMALL, SMALLEST = Size(9, 9.25, 8), Size(8, 8.5, 6), Size(7, 7.98, 4)
 EMS = {
     **dict.fromkeys("abcdeghknopquvxyz", 0.56),
     **dict.fromkeys("0123456789acegoz/$*", 0.5),
     **dict.fromkeys("rst()", 0.4),
     **dict.fromkeys("fj- \N{NO-BREAK SPACE}", 0.34),
     **dict.fromkeys("il.,:;'[]!′", 0.29),
-    **dict.fromkeys("mMW%—…ÆŒ", 1.2),
+    **dict.fromkeys("BCEFLPSTZw", 0.73),
+    **dict.fromkeys("mM%", 0.92),
+    **dict.fromkeys("W—…ÆŒ", 1.2),
 }
 USUAL_EM = 0.8
-WIDEST_WORD = 9  # in ems; a longer one, such as a path, may break anywhere
+WIDEST_WORD = 8  # in ems; a longer one, such as a path, may break anywhere
 
 SYMBOLS = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\N{NO-BREAK SPACE}": "~",
@@ -89,8 +101,8 @@ class Column:
 
 def _columns(table: Table) -> list[Column]:
     columns = []
-    for index, (group, heading) in enumerate(zip(table.groups, table.headings, strict=True)):
-        is_numeric, group_share = table.is_numeric(index), _ems(_settable(group)) / table.groups.count(group)
+    for index, (group, heading, is_numeric) in enumerate(zip(table.groups, table.headings, table.numeric, strict=True)):
+        group_share = _ems(_settable(group)) / table.groups.count(group)
         group, heading = _settable(group), _settable(heading)
         cells = [_settable(_as_numbers(row[index]) if is_numeric else row[index]) for row in table.rows]
         longest_word = max(_ems(word) for text in (heading, *cells) for word in text.split(" "))
@@ -101,22 +113,19 @@ def _columns(table: Table) -> list[Column]:
     return columns
 
 
-def _room(count: int, size: int, points: float = PAGE_WIDTH) -> float:
-    return (points - GAP * (count - 1)) / POINTS_PER_EM[size]
+def _fit(columns: Sequence[Column], size: Size) -> bool:
+    return sum(column.least for column in columns) <= size.room(len(columns))
 
 
 def _side_by_side(columns: Sequence[Column], keys: int) -> Iterator[list[Column]]:
     """As many columns as fit, time after time. A group stays together if it can."""
-
-    def fits(chosen: Sequence[Column]) -> bool:
-        return sum(column.least for column in chosen) <= _room(len(chosen), min(POINTS_PER_EM))
-
+    size = SMALLEST if _fit(columns, SMALLEST) else SMALL
     leading = list(columns[:keys])
     part = leading
     for group, members in groupby(columns[keys:], lambda column: column.group):
         together = list(members)
-        for added in [together] if group and fits(leading + together) else [[column] for column in together]:
-            if part != leading and not fits(part + added):
+        for added in [together] if group and _fit(leading + together, size) else [[column] for column in together]:
+            if part != leading and not _fit(part + added, size):
                 yield part
                 part = leading
             part = part + added
@@ -160,36 +169,36 @@ def _head(columns: Sequence[Column], widths: Sequence[float]) -> list[str]:
 
 def _tabulars(columns: Sequence[Column]) -> Iterator[tuple[bool, list[str]]]:
     """The lines of one tabular for each page, and whether it fits a column of two."""
-    whole = sum(column.whole for column in columns)
-    size = next((size for size in POINTS_PER_EM if whole <= _room(len(columns), size)), min(POINTS_PER_EM))
-    widths = _widths(columns, _room(len(columns), size))
+    is_roomy = sum(column.whole for column in columns) <= USUAL.room(len(columns))
+    size = USUAL if is_roomy else SMALL if _fit(columns, SMALL) else SMALLEST
+    widths, leading = _widths(columns, size.room(len(columns))), size.points + 2
     specification, cells = "", []
     for column, width in zip(columns, widths, strict=True):
         if width >= column.whole:
             specification += "r" if column.is_numeric else "l"
             cells.append([_escaped(cell) for cell in column.cells])
         else:
-            specification += f"p{{{width * POINTS_PER_EM[size]:.1f}pt}}"
+            specification += f"p{{{width * size.em:.1f}pt}}"
             side = r"\raggedleft " if column.is_numeric else r"\raggedright "
             cells.append([side + _escaped(cell, breaks_over=width) for cell in column.cells])
     pages: list[list[str]] = [[]]
     height = 0
     for index, row in enumerate(zip(*cells, strict=True)):
         lines = max(len(_wrapped(column.cells[index], width)) for column, width in zip(columns, widths, strict=True))
-        if pages[-1] and (height + lines) * (size + 2) > MOST_HEIGHT:
+        if pages[-1] and (height + lines) * leading > MOST_HEIGHT:
             pages.append([])
             height = 0
         pages[-1].append(_row(row))
         height += lines
     for body in pages:
-        opening = rf"\fontsize{{{size}}}{{{size + 2}}}\selectfont\setlength{{\tabcolsep}}{{{GAP / 2}pt}}"
+        opening = rf"\fontsize{{{size.points}}}{{{leading}}}\selectfont\setlength{{\tabcolsep}}{{{size.gap / 2}pt}}"
         tabular = [
             rf"\begin{{tabular}}{{@{{}}{specification}@{{}}}}",
             r"\toprule",
             *_head(columns, widths),
             r"\midrule",
         ]
-        is_narrow = sum(widths) <= _room(len(columns), size, COLUMN_WIDTH)
+        is_narrow = sum(widths) <= size.room(len(columns), COLUMN_WIDTH)
         yield is_narrow, [opening, *tabular, *body, r"\bottomrule", r"\end{tabular}"]
 
 

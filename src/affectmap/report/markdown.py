@@ -16,7 +16,7 @@ def _caption(block: Table | Picture) -> str:
 
 
 def markdown_table(table: Table) -> str:
-    rules = ["---:" if table.is_numeric(column) else "---" for column in range(len(table.headings))]
+    rules = ["---:" if is_numeric else "---" for is_numeric in table.numeric]
     lines = (map(_escaped, cells) for cells in (table.full_headings, rules, *table.rows))
     return f"{_caption(table)}\n\n" + "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 

@@ -1,102 +1,67 @@
-"""A document as one HTML file that needs no network."""
+"""A write-up as one HTML file that needs no network, and carries its own downloads."""
 
 import base64
-import io
-import os
-from collections import defaultdict
-from collections.abc import Sequence
-from importlib.resources import files
+import json
+from collections.abc import Callable, Sequence
+from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
 import jinja2
-import numpy as np
-import pandas as pd
-import soundfile
 
-from affectmap.audio.condition import condition
-from affectmap.audio.cutting import Piece, cut_spans
-from affectmap.audio.source import SAMPLE_RATE, Recording, Span
-from affectmap.errors import AffectmapError
-from affectmap.report.document import Document, Explorer
-from affectmap.report.style import COLOURS, DIMENSION_COLOURS, OTHER, PLAIN
-from affectmap.scale import DIMENSIONS
+from affectmap.report.blocks import Block, Explorer, Heading, Paragraph, Summary, Table
+from affectmap.report.latex import latex
+from affectmap.report.names import folder_hider
 
-MOST_EMBEDDED_CLIPS = 10_000
+TEMPLATES = Path(__file__).with_name("templates")
 
 
-def _is_file(file: str) -> bool:
-    return file not in ("", "-") and os.path.isfile(file)  # noqa: PTH113 (a pipe's command may be too long for a name)
+def _from_package(name: str, path: str) -> str:
+    """The packages are there for the scripts that they ship, and are never imported."""
+    return distribution(name).locate_file(f"{name}/{path}").read_text(encoding="utf-8")
 
 
-def _embedded_clips(rows: pd.DataFrame, channel: int | None) -> list[str | None]:
-    if len(rows) > MOST_EMBEDDED_CLIPS:
-        raise AffectmapError(f"audio can be embedded for {MOST_EMBEDDED_CLIPS:,} clips, not {len(rows):,}. Use links.")
-    clips: list[str | None] = [None] * len(rows)
-    wanted = defaultdict(list)
-    for position, (file, start, end) in enumerate(rows[["file", "start", "end"]].itertuples(index=False)):
-        if _is_file(file):
-            wanted[file].append((position, Span(start, None if pd.isna(end) else end)))
-    for file, cuts in wanted.items():
-        for index, piece in cut_spans(Recording(file), [span for _, span in cuts]):
-            if isinstance(piece, Piece):
-                encoded = io.BytesIO()
-                soundfile.write(
-                    encoded, condition(piece, normalise=True, channel=channel).samples, SAMPLE_RATE, format="MP3"
-                )
-                clips[cuts[index][0]] = f"data:audio/mpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
-    return clips
+def data_url(content: str | bytes, kind: str) -> str:
+    encoded = content.encode(errors="replace") if isinstance(content, str) else content
+    return f"data:{kind};base64,{base64.b64encode(encoded).decode()}"
 
 
-def explorer(
-    rows: pd.DataFrame,
-    filters: Sequence[str],
-    folder: Path,
-    *,
-    embed_audio: bool,
-    timeline: bool = False,
-    channel: int | None = None,
-) -> Explorer:
-    """Links to audio are relative to `folder`, where the page will be."""
-
-    def numbers(name: str) -> list[float | None]:
-        return [None if np.isnan(value) else value for value in rows[name].to_numpy(float).round(3).tolist()]
-
-    def coded(name: str) -> dict[str, list[Any]]:
-        codes, names = pd.factorize(rows[name].astype(object), sort=True)
-        return {"codes": codes.tolist(), "names": list(names)}
-
-    columns = {name: coded(name) for name in {*filters, "file", "label"}}
-    base = folder.resolve()
-    links = [
-        quote(os.fsencode(os.path.relpath(file, base))) if _is_file(file) else None for file in columns["file"]["names"]
-    ]
-    if "file" not in filters:  # a published page need not show where the corpus is kept
-        columns["file"]["names"] = []
-    data = {
-        "numbers": {name: numbers(name) for name in (*DIMENSIONS, "start", "end")},
-        "columns": dict(sorted(columns.items())),
-        "filters": list(filters),
-        "links": links,
-        "clips": _embedded_clips(rows, channel) if embed_audio else None,
-        "timeline": timeline,
-        "colours": COLOURS | DIMENSION_COLOURS | {"other": OTHER, "plain": PLAIN},
-    }
-    return Explorer(data)
+def _import_map(has_explorer: bool) -> dict[str, dict[str, str]]:
+    """The page's modules import each other by name, with no bundler."""
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in sorted(TEMPLATES.glob("*.js"))}
+    if has_explorer:
+        sources["datatables"] = _from_package("itables", "html/dt_bundle.js")
+    else:
+        sources = {"scrolling": sources["scrolling"]}
+    return {"imports": {name: data_url(source, "text/javascript") for name, source in sources.items()}}
 
 
-def render_page(document: Document, figures: Path) -> str:
-    def embedded_png(name: str) -> str:
-        return base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
+def _rewritten(block: Block, rewrite: Callable[[str], str]) -> Block:
+    match block:
+        case Paragraph(text):
+            return block._replace(text=rewrite(text))
+        case Summary(caption, _, facts):
+            return block._replace(caption=rewrite(caption), facts={name: rewrite(facts[name]) for name in facts})
+        case Table(_, caption, _, rows):
+            return block._replace(caption=rewrite(caption), rows=[list(map(rewrite, row)) for row in rows])
+    return block
 
-    templates = files(__package__) / "templates"
-    scripts = []
-    if any(isinstance(block, Explorer) for block in document.blocks):
-        sources = (files("plotly") / "package_data" / "plotly.min.js", templates / "explorer.js")
-        scripts = [source.read_text(encoding="utf-8") for source in sources]
-    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(
-        (templates / "page.html").read_text(encoding="utf-8")
+
+def render_page(title: str, blocks: Sequence[Block], folder: Path) -> str:
+    """A page with audio in it is made to be sent, so it names no folder."""
+    explorer = next((block for block in blocks if isinstance(block, Explorer)), None)
+    if explorer and explorer.clips is not None:
+        hide = folder_hider(folder)
+        blocks = [_rewritten(block, hide) for block in blocks]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    blocks = [(type(block).__name__, block) for block in document.blocks]
-    return template.render(title=document.title, blocks=blocks, scripts=scripts, embedded_png=embedded_png)
+    environment.filters |= {"data_url": data_url, "latex": latex}
+    environment.policies["json.dumps_function"] = lambda value, **_: json.dumps(value, separators=(",", ":"))
+    return environment.get_template("page.html").render(
+        title=title,
+        blocks=[(type(block).__name__, block) for block in blocks],
+        headings=[block.text for block in blocks if isinstance(block, Heading)],
+        explorer=explorer,
+        import_map=_import_map(explorer is not None),
+        d3=explorer and _from_package("mpld3", "js/d3.v5.min.js"),
+    )

@@ -7,13 +7,15 @@ from affectmap.evaluation.centroids import comparable
 from affectmap.evaluation.scores import PROTOCOLS
 from affectmap.places import RECIPE_TREE
 
+PAPER_DIMENSIONS = ("valence", "activation", "dominance")
+
 
 def published(table: str) -> pd.DataFrame:
     return pd.read_csv(RECIPE_TREE / "egs" / "paper" / "published" / f"{table}.csv", comment="#")
 
 
 def with_interval(value: float, low: float, high: float, decimals: int = 3) -> str:
-    return f"{value:.{decimals}f}" + ("" if pd.isna(low) else f" [{low:.{decimals}f}, {high:.{decimals}f}]")
+    return f"{value:z.{decimals}f}" + ("" if pd.isna(low) else f" [{low:z.{decimals}f}, {high:z.{decimals}f}]")
 
 
 def _beside_published(
@@ -30,42 +32,76 @@ def _beside_published(
     return table
 
 
+def claim_of(row: pd.Series) -> str:
+    """What a score's protocol kept apart."""
+    return row.get("claim") or PROTOCOLS[row["protocol"]]
+
+
 def score_rows(scores: pd.DataFrame, leading: list[str]) -> pd.DataFrame:
     """One row for each value of the `leading` columns, with a CCC and an MAE for each dimension."""
     rows = []
     for key, part in scores.groupby(leading, sort=False):
-        row = dict(zip(leading, key, strict=True))
-        if "protocol" in row:
-            row["protocol"] = f"{row['protocol']} ({PROTOCOLS[row['protocol']]})"
-        row["n"] = part["n"].max()
-        row |= {
-            f"{each.dimension} CCC": with_interval(each.ccc, each.ccc_low, each.ccc_high) for each in part.itertuples()
-        }
-        rows.append(row | {"MAE": " / ".join(f"{value:.2f}" for value in part["mae"])})
+        row: dict[tuple[str, str], object] = {("", name): value for name, value in zip(leading, key, strict=True)}
+        row["", "protocol"] = f"{row['', 'protocol']} ({claim_of(part.iloc[0])})"
+        row["", "n"] = part["n"].max()
+        for each in part.itertuples():
+            row[each.dimension, "CCC"] = with_interval(each.ccc, each.ccc_low, each.ccc_high)
+            row[each.dimension, "MAE"] = f"{each.mae:.2f}"
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
+def _matrix(cells: pd.DataFrame) -> pd.DataFrame:
+    """A row for each training set and dimension, and a CCC and an MAE for each test set."""
+    sets = list(dict.fromkeys([*published("table2")["train"], *cells["train"], *cells["test"]]))
+    rows: dict[tuple[str, str], dict[tuple[str, str], object]] = {}
+    for cell in cells.itertuples():
+        row = rows.setdefault(
+            (cell.train, cell.dimension), {("", "train"): cell.train, ("", "dim."): cell.dimension[:3]}
+        )
+        row |= {(cell.test, "CCC"): cell.ccc, (cell.test, "MAE"): cell.mae}
+    order = sorted(rows, key=lambda key: (sets.index(key[0]), PAPER_DIMENSIONS.index(key[1])))
+    tests = [(test, measure) for test in sets if test in set(cells["test"]) for measure in ("CCC", "MAE")]
+    return pd.DataFrame([rows[key] for key in order], columns=[("", "train"), ("", "dim."), *tests])
+
+
 def table2(scores: pd.DataFrame) -> pd.DataFrame:
-    random = scores[scores["protocol"] == "random"]
-    return _beside_published(random, published("table2"), ["train", "test", "dimension"], {"ccc": "CCC", "mae": "MAE"})
+    return _matrix(scores[scores["protocol"] == "random"])
+
+
+def table2_beside_published(scores: pd.DataFrame) -> pd.DataFrame:
+    """The paper's value of each cell that this run has too, and in brackets how far above it ours lies."""
+    ours = scores[scores["protocol"] == "random"]
+    both = ours.merge(published("table2"), on=["train", "test", "dimension"], suffixes=("", "_paper"))
+    for measure in ("ccc", "mae"):
+        pairs = zip(both[measure], both[f"{measure}_paper"], strict=True)
+        both[measure] = [f"{theirs:.3f} ({own - theirs:+z.3f})" for own, theirs in pairs]
+    return _matrix(both)
+
+
+def corpus_label(corpus: str, rows: pd.DataFrame) -> str:
+    is_development = "development" in rows and rows["development"].any()
+    return title_of(corpus) + (" (seen)" if rows["seen"].any() else " (development)" if is_development else "")
 
 
 def table3(distances: pd.DataFrame, main: str) -> pd.DataFrame:
     """A training set that the paper lacks is shown beside the paper's MIX2, as context."""
     theirs = published("table3").set_index(["train", "corpus", "dimension"])["distance"]
     rows = []
-    for (dimension, corpus), part in distances.groupby(["dimension", "corpus"], sort=False):
-        name = title_of(corpus) + (" (seen)" if part["seen"].any() else "")
-        row = {"distance": f"{part['pair'].iloc[0]} {dimension}", "corpus": name}
-        for each in part.itertuples():
-            row[each.train] = with_interval(each.distance, each.low, each.high, 2)
-            row[f"{each.train} d′"] = each.d_prime
-            if (paper := theirs.get((each.train, corpus, dimension))) is not None:
-                row |= {f"{each.train}, paper": paper, f"{each.train}, difference": each.distance - paper}
-        if main not in theirs.index and (paper := theirs.get(("mix2", corpus, dimension))) is not None:
-            row["paper's mix2"] = paper
-        rows.append(row)
-    return pd.DataFrame(rows).sort_values("distance", ascending=False, kind="stable") if rows else pd.DataFrame()
+    for corpus, own in distances.groupby("corpus", sort=False):
+        for dimension, part in own.groupby("dimension", sort=False):
+            row = {("", "corpus"): corpus_label(corpus, own), ("", "between"): f"{part['pair'].iloc[0]} {dimension}"}
+            for each in part.itertuples():
+                row[each.train, "distance"] = with_interval(each.distance, each.low, each.high, 2)
+                row[each.train, "d′"] = each.d_prime
+                if (paper := theirs.get((each.train, corpus, dimension))) is not None:
+                    row |= {(each.train, "paper"): paper, (each.train, "diff."): each.distance - paper}
+            if main not in theirs.index and (paper := theirs.get(("mix2", corpus, dimension))) is not None:
+                row["paper", "mix2"] = paper
+            rows.append(row)
+    table = pd.DataFrame(rows)
+    groups = ["", *distances["train"].unique(), "paper"]
+    return table[sorted(table, key=lambda column: groups.index(column[0]))]
 
 
 def table3_means(means: pd.DataFrame, distances: pd.DataFrame) -> pd.DataFrame:
@@ -87,10 +123,12 @@ def table4(folds: pd.DataFrame) -> pd.DataFrame:
 
 def verdicts(hypothesis: pd.DataFrame) -> pd.DataFrame:
     def cell(row: pd.Series) -> str:
-        return row["verdict"] + ("" if pd.isna(row["distance"]) else f" ({row['distance']:+.2f})")
+        return row["verdict"] + ("" if pd.isna(row["distance"]) else f" ({row['distance']:+z.2f})")
 
     named = hypothesis.assign(
         cell=[cell(row) for _, row in hypothesis.iterrows()],
-        corpus=[title_of(row.corpus) + (" (seen)" if row.seen else "") for row in hypothesis.itertuples()],
+        corpus=hypothesis["corpus"].map(
+            {name: corpus_label(name, rows) for name, rows in hypothesis.groupby("corpus")}
+        ),
     )
     return named.pivot_table("cell", "corpus", "rule", aggfunc="first", sort=False).reset_index()

@@ -1,112 +1,111 @@
-"""The picture and the page for a user's own recordings."""
+"""The page for a user's own recordings."""
 
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from affectmap import __version__
 from affectmap.corpora.catalogue import title_of
-from affectmap.files import atomic_file, write_text
+from affectmap.prediction.rows import COLUMNS, RELATIVE
 from affectmap.regression.model_folder import ModelFolder
-from affectmap.report.document import DOTS_PER_INCH, Document
-from affectmap.report.figures import frame_the_plane, panels
-from affectmap.report.page import explorer, render_page
-from affectmap.report.style import DIMENSION_COLOURS, PLAIN
-from affectmap.scale import DIMENSIONS
+from affectmap.report.blocks import Headline
+from affectmap.report.document import Document
+from affectmap.report.explorer import explorer, scores_in
+from affectmap.report.names import short_names, with_short_names
+from affectmap.report.recording_figures import recordings_map, timelines, write_plot
+from affectmap.scale import HIGHEST, LOWEST
 
-MOST_LABELLED_POINTS = 12
-MOST_TIMELINES = 6
+__all__ = ["write_plot", "write_report"]
+
 MOST_TABLE_ROWS = 500
+LABELS = ["speaker", "channel", "status", "text", "reason"]
+ENDS = {"activation": ("calm", "excited"), "valence": ("negative", "positive"), "dominance": ("weak", "strong")}
 
 
-def _name(file: str) -> str:
-    return Path(file).name.encode(errors="replace").decode()
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def _timelines(rows: pd.DataFrame) -> Figure:
-    by_file = rows.groupby("file", sort=False)
-    figure, all_axes = panels(by_file.ngroups, columns=1, size=(8, 2.6), legend_width=1.4)
-    for axes, (file, part) in zip(all_axes, by_file, strict=True):
-        part = part.sort_values("start")
-        for dimension in DIMENSIONS:
-            style = {"color": DIMENSION_COLOURS[dimension], "marker": "." if len(part) < 200 else "", "linewidth": 1}
-            axes.plot((part["start"] + part["end"]) / 2, part[dimension], label=dimension, **style)  # type: ignore[arg-type]
-        axes.set(ylim=(0.9, 5.1), xlabel="seconds", ylabel="score", title=_name(str(file)))
-    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-    return figure
+def _means(rows: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
+    """Weighted by the seconds of speech."""
+    weights, by = rows["speech_seconds"], [rows[key] for key in keys]
+    sums = rows[columns].mul(weights, axis=0).groupby(by, sort=False, dropna=False).sum(min_count=1)
+    return sums / rows[columns].notna().mul(weights, axis=0).groupby(by, sort=False, dropna=False).sum()
 
 
-def _map(rows: pd.DataFrame) -> Figure:
-    figure, (axes,) = panels(1, size=(5.5, 5.5), legend_width=0)
-    few = len(rows) <= MOST_LABELLED_POINTS
-    axes.scatter(rows["valence"], rows["activation"], s=36 if few else 10, color=PLAIN, alpha=0.6, linewidths=0)
-    for row in rows.itertuples() if few else ():
-        axes.annotate(
-            _name(row.file), (row.valence, row.activation), xytext=(5, 3), textcoords="offset points", fontsize=8
-        )
-    frame_the_plane(axes, f"{len(rows)} scored")
-    return figure
+def _summary(document: Document, rows: pd.DataFrame, model: ModelFolder) -> None:
+    scored, headlines = rows[rows["status"] == "ok"], []
+    leading = [measure for measure in scores_in(rows) if measure.leads]
+    is_relative = any(measure.column in RELATIVE for measure in leading)
+    for column, limits, *_ in leading:
+        mean = _means(scored, ["status"], [column]).iloc[0, 0]
+        (low, high), (least, most) = limits or (LOWEST, HIGHEST), ENDS[column.removeprefix("relative_")]
+        scale = f"below 0 is more {least}, above it more {most}" if is_relative else f"1 is {least}, 5 is {most}"
+        value = f"{mean:+z.2f}" if is_relative else f"{mean:.2f}"
+        headlines.append(Headline(column.replace("_", " "), value, scale, (mean - low) / (high - low)))
+    faults = rows.loc[rows["status"] != "ok", "status"].value_counts()
+    unfamiliar = int(scored["unfamiliar"].sum())
+    facts = {
+        "Scored": f"{len(scored):,} of {_count(len(rows), 'row')}, from {_count(rows['file'].nunique(), 'recording')}.",
+        "Not scored": ", ".join(f"{count:,} {status}" for status, count in faults.items()),
+        "Unfamiliar": f"{_count(unfamiliar, 'row')} unlike the model's training speech. Trust those less."
+        * bool(unfamiliar),
+        "Model": f"The extractor {model.extractor.name} ({model.extractor.checksum}), and {model.regressor_name} "
+        f"trained on {', '.join(map(title_of, model.training_corpora))}; affectmap {__version__}.",
+    }
+    caption = (
+        "Means over all speech. They say how a voice sounds, not what a person feels."
+        if headlines
+        else "Nothing could be scored."
+    )
+    document.summary(caption, headlines, facts)
 
 
-def write_plot(rows: pd.DataFrame, path: Path) -> None:
-    """Timelines where a few files were all cut into parts, else the map."""
-    parts = rows["file"].value_counts()
-    is_timeline = 0 < len(parts) <= MOST_TIMELINES and parts.min() > 1
-    figure = _timelines(rows) if is_timeline else _map(rows[rows["status"] == "ok"])
-    with atomic_file(path) as draft:
-        figure.savefig(draft, dpi=DOTS_PER_INCH)
+def _means_table(document: Document, rows: pd.DataFrame) -> None:
+    scored = rows[rows["status"] == "ok"]
+    keys = ["file"] * bool(scored["file"].duplicated().any()) + ["speaker"] * bool((scored["speaker"] != "").any())
+    if "channel" in scored and (scored.groupby("file")["channel"].nunique() > 1).any():
+        keys.append("channel")
+    groups = scored.groupby(keys, sort=False, dropna=False) if keys else None
+    if groups is None or not 1 < groups.ngroups <= MOST_TABLE_ROWS:
+        return
+    table = _means(scored, keys, [measure.column for measure in scores_in(rows)]).assign(
+        **{"speech, s": groups["speech_seconds"].sum(), "rows": groups.size(), "unfamiliar": groups["unfamiliar"].sum()}
+    )
+    document.heading("Means")
+    caption = "Scores weighted by the time of speech, the rows behind them, and how many of those are unfamiliar."
+    document.table("means", caption, table.reset_index().rename(columns=lambda name: name.replace("_", " ")), 2)
 
 
-def write_report(rows: pd.DataFrame, path: Path, model: ModelFolder, *, embed_audio: bool, channel: int | None) -> None:
-    document = Document("Recordings in emotional space")
+def _unscored_table(document: Document, rows: pd.DataFrame) -> None:
+    unscored = rows[rows["status"] != "ok"]
+    table = unscored.groupby(["file", "status", "reason"], sort=False).size().reset_index(name="rows")
+    cut = f" These are the first {MOST_TABLE_ROWS} of {len(table):,}." * (len(table) > MOST_TABLE_ROWS)
+    document.heading("Not scored")
+    document.table("skipped", f"The rows with no score, and why.{cut}", table.head(MOST_TABLE_ROWS))
+
+
+def write_report(
+    rows: pd.DataFrame, path: Path, model: ModelFolder, *, embed_audio: bool, channel: int | None = None
+) -> None:
+    if "channel" not in rows:
+        rows = rows.assign(channel=channel)
+    rows = rows.astype({"channel": "Int64"})
+    names = short_names(rows["file"].unique())
+    document = Document(f"{next(iter(names.values())) if len(names) == 1 else 'Recordings'} in emotional space")
     if model.synthetic:
         document.paragraph("This model was trained on synthetic speech. Its scores are not results.", is_warning=True)
-    is_ok, in_parts = rows["status"] == "ok", rows["file"].duplicated(keep=False)
-    document.paragraph(
-        f"{is_ok.sum()} of {len(rows)} files or windows were scored. Activation runs from calm (1) to "
-        "excited (5), valence "
-        "from negative to positive, and dominance from weak to strong. They say how a voice sounds, "
-        "not what a person feels."
-    )
-    times = rows["start"].map(" at {:g} s".format).where(in_parts, "")
-    points = rows.assign(label=rows["file"].map(_name) + times)[rows["start"].notna()]
-    filters = ["file", "speaker"] if (rows["speaker"] != "").any() else ["file"]
-    scored_or_silent = points if not embed_audio else points[points["status"] == "ok"]
-    document.blocks.append(
-        explorer(
-            scored_or_silent,
-            filters,
-            path.parent,
-            embed_audio=embed_audio,
-            timeline=bool(in_parts.any()),
-            channel=channel,
-        )
-    )
-    by_file = rows[is_ok].groupby(filters, sort=False)
-    means = (
-        by_file[list(DIMENSIONS)]
-        .mean()
-        .assign(rows=by_file.size(), unfamiliar=by_file["unfamiliar"].sum())
-        .reset_index()
-    )
-    document.heading("Scores")
-    caption = "Mean scores, the rows behind them, and how many of those sound unlike the model's training speech."
-    document.table("scores", caption + _cut_short(means), means.head(MOST_TABLE_ROWS), decimals=2)
-    if len(skipped := rows.loc[~is_ok, ["file", "start", "end", "status", "reason"]]):
-        document.heading("Not scored")
-        document.table(
-            "skipped", f"Each with its reason.{_cut_short(skipped)}", skipped.head(MOST_TABLE_ROWS), decimals=2
-        )
-    document.heading("How it was made")
-    document.paragraph(
-        f"affectmap {__version__}; the extractor {model.extractor.name} ({model.extractor.checksum}); "
-        f"{model.regressor_name} trained on {', '.join(map(title_of, model.training_corpora))}."
-    )
-    write_text(path, render_page(document, path.parent).encode(errors="replace").decode())
-
-
-def _cut_short(table: pd.DataFrame) -> str:
-    return (
-        f" The first {MOST_TABLE_ROWS} of {len(table)}; the CSV output has all." if len(table) > MOST_TABLE_ROWS else ""
-    )
+    _summary(document, rows, model)
+    if measures := scores_in(rows):
+        document.heading("Explore")
+        carried = [name for name in rows if name not in (*COLUMNS, *RELATIVE, *LABELS, "model", "model_version")]
+        noted = rows.assign(status=rows["status"].mask(rows["unfamiliar"].fillna(False), "unfamiliar"))
+        labels = [*LABELS[:-1], *carried, "reason", "utterance"]
+        document.add(explorer(noted, measures, labels, path, embed_audio=embed_audio, how_to_embed="--embed-audio"))
+        if figure := timelines(rows):
+            document.picture("timeline", "The timelines.", figure, in_page=False)
+        document.picture("map", "The map.", recordings_map(rows), in_page=False)
+    named = with_short_names(rows)
+    _means_table(document, named)
+    _unscored_table(document, named)
+    document.save_page(path)

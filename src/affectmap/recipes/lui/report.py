@@ -5,23 +5,50 @@ from pathlib import Path
 import pandas as pd
 
 from affectmap.corpora.catalogue import title_of
-from affectmap.errors import say
 from affectmap.evaluation.tables import read_csv
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.lui.claims import PRODUCT_ORDER
+from affectmap.recipes.lui import figures
+from affectmap.recipes.lui.claims import PRODUCT_ORDER, PUBLISHED_KNN
 from affectmap.recipes.lui.stages import AS_SET
 from affectmap.recipes.lui.tables import LUI_AXES
 from affectmap.recipes.lui.valence import AXES
-from affectmap.recipes.provenance import describe_run
-from affectmap.report import lui_figures
-from affectmap.report.document import Document
+from affectmap.recipes.provenance import describe_run, left_out_facts
+from affectmap.report.blocks import Headline
+from affectmap.report.document import PAGE, Document
+from affectmap.report.explorer import Measure, explorer
+
+
+def _summary(document: Document, experiment: Experiment, tables: dict[str, pd.DataFrame], corpus: str) -> None:
+    holds = tables["verdicts"].query("choice == @AS_SET")["holds"]
+    headlines = [Headline("claims that hold", f"{holds.sum()} of {len(holds)}", "", holds.mean())]
+    knn = tables["classification"].query("features == @LUI_AXES and classifier == 'knn'").set_index("protocol")
+    notes = {"speaker": "no speaker on both sides", "kfold": f"speakers on both sides;\npaper: {PUBLISHED_KNN:.1%}"}
+    for protocol, note in notes.items():
+        if protocol in knn.index:
+            accuracy, published = knn.loc[protocol, "accuracy"], PUBLISHED_KNN if protocol == "kfold" else None
+            headlines.append(Headline(f"k-NN, {protocol}", f"{accuracy:.1%}", note, accuracy, published))
+    facts = {
+        "Clips": f"{len(tables['axes']):,} of {corpus}. The classifiers train and are tested on these.",
+        "Method": "The paper's equations and tables are lost, so this is a reconstruction: a claim that fails here "
+        "may hold for formulas that we could not recover.",
+    }
+    caption = "The paper's claims, and the accuracy of its three axes in telling seven emotions apart."
+    document.summary(caption, headlines, facts | left_out_facts(experiment, tables["skipped"]))
+
+
+def _explore(document: Document, experiment: Experiment, clips: pd.DataFrame) -> None:
+    measures = [Measure(name, None, 3) for name in ("energy", "dominance", "valence")]
+    measures.append(Measure("lfpc_ps", None, 5, leads=False))
+    rows = clips if "file" in clips else clips.assign(file=clips["utterance"])
+    document.heading("Explore")
+    labels = ["emotion", "speaker", "utterance"]
+    document.add(explorer(rows, measures, labels, experiment.results / PAGE, embed_audio=False))
 
 
 def _verdicts(document: Document, verdicts: pd.DataFrame) -> None:
     own = verdicts[verdicts["choice"] == AS_SET].reset_index(drop=True)
+    document.heading("The claims")
     document.paragraph(
-        f"{own['holds'].sum()} of {len(own)} claims hold. The paper's equations and tables are lost, so this is a "
-        "reconstruction: a claim that fails here may hold for formulas that we could not recover. "
         "EmoDB's files are all normalised to the same peak, so their energy cannot show how loudly the actors spoke."
     )
     words = own["holds"].map({True: "holds", False: "fails"})
@@ -60,48 +87,35 @@ def _matrix(confusion: pd.DataFrame, features: str, classifier: str, protocol: s
 def _paper_tables(document: Document, tables: dict[str, pd.DataFrame]) -> None:
     clips = tables["axes"]
     document.heading("The paper's tables and figures")
+
+    def table(number: int, caption: str, rows: pd.DataFrame, decimals: int = 3) -> None:
+        document.table(f"table{number}", caption, rows, decimals, number=f"Table {number}")
+
     energy = _emotion_means(clips, "energy")
-    document.table(
-        "table1",
-        "Table 1: energy.",
-        energy.assign(**{"relative to the largest": energy["mean"] / energy["mean"].max()}),
-    )
-    document.table("table2", "Table 2: the RSD after the first normalisation.", _emotion_means(clips, "rsd"))
-    document.table(
-        "table3",
-        "Table 3: the RSD after the second, which bounds each band to 0..1.",
-        _emotion_means(clips, "bounded_rsd"),
-    )
+    table(1, "Energy.", energy.assign(**{"relative to the largest": energy["mean"] / energy["mean"].max()}))
+    table(2, "The RSD after the first normalisation.", _emotion_means(clips, "rsd"))
+    table(3, "The RSD after the second, which bounds each band to 0..1.", _emotion_means(clips, "bounded_rsd"))
     means = clips.groupby("emotion")[[*AXES, "lfpc_ps"]].mean().sort_values("dominance", ascending=False).reset_index()
-    document.table("table4", "Table 4: the emotions from most to least dominant. Dominance is minus the RSD.", means, 4)
-    document.table(
-        "table5",
-        "Table 5: Pearson correlations between the axes.",
-        clips[list(AXES)].corr().rename_axis("axis").reset_index(),
-    )
+    table(4, "The emotions from most to least dominant. Dominance is minus the RSD.", means, 4)
+    table(5, "Pearson correlations between the axes.", clips[list(AXES)].corr().rename_axis("axis").reset_index())
     tasks = tables["one_against_six"].query(f"features == '{LUI_AXES}' and protocol == 'kfold'")
-    document.table(
-        "table6", "Table 6: one-against-six linear SVM, in ten folds.", tasks[["emotion", "accuracy", "uar", "chance"]]
-    )
+    table(6, "One-against-six linear SVM, in ten folds.", tasks[["emotion", "accuracy", "uar", "chance"]])
     matrix = _matrix(tables["confusion"], LUI_AXES, "knn", "kfold")
-    document.table(
-        "table7",
-        "Table 7: k-NN in ten folds. Rows are the acted emotion, and columns the answer.",
-        matrix.reset_index(),
-    )
+    table(7, "k-NN in ten folds. Rows are the acted emotion, and columns the answer.", matrix.reset_index())
     for number, across in ((1, "valence"), (2, "dominance")):
-        caption = f"Figure {number}: each emotion's mean energy and {across}, with one standard deviation."
-        document.picture(f"figure{number}_energy_{across}", caption, lui_figures.mean_axes(clips, across, "energy"))
-    caption = (
-        "Figure 3: LFPC_ps of the negative emotions, with their means. The paper has them falling from left to right."
-    )
-    document.picture("figure3_lfpc_ps", caption, lui_figures.product_distribution(clips, PRODUCT_ORDER))
+        caption = f"Each emotion's mean energy and {across}, with one standard deviation."
+        figure = figures.mean_axes(clips, across, "energy")
+        document.picture(f"figure{number}_energy_{across}", caption, figure, number=f"Figure {number}")
+    caption = "LFPC_ps of the negative emotions, with their means. The paper has them falling from left to right."
+    document.picture("figure3_lfpc_ps", caption, figures.product_distribution(clips, PRODUCT_ORDER), number="Figure 3")
 
 
-def report(experiment: Experiment) -> list[Path]:
+def report(experiment: Experiment, out: Path | None = None) -> list[Path]:
     tables = {path.stem: read_csv(path) for path in experiment.results.glob("*.csv")}
     titles = {role: title_of(name) for role, name in experiment.settings["corpora"].items()}
     document = Document(f"Lui's three axes on {titles['main']}")
+    _summary(document, experiment, tables, titles["main"])
+    _explore(document, experiment, tables["axes"])
     _verdicts(document, tables["verdicts"])
     _paper_tables(document, tables)
 
@@ -115,7 +129,7 @@ def report(experiment: Experiment) -> list[Path]:
     document.table("classification", f"{titles['main']}, {len(tables['axes'])} {caption}", tables["classification"])
     features = tables["classification"]["features"].unique()
     matrices = {name: _matrix(tables["confusion"], name, "svm", "speaker") for name in features}
-    document.picture("confusion", "The seven-class linear SVM on held-out speakers.", lui_figures.confusions(matrices))
+    document.picture("confusion", "The seven-class linear SVM on held-out speakers.", figures.confusions(matrices))
     if "ratings" in tables:
         document.table(
             "ratings",
@@ -136,6 +150,5 @@ def report(experiment: Experiment) -> list[Path]:
             4,
         )
     describe_run(document, experiment, tables["skipped"])
-    paths = document.save(experiment.results)
-    say(f"  see {experiment.results / 'RESULTS.md'}")
-    return paths
+    document.save(out or experiment.results)
+    return [experiment.results / name for name in ("figures", "tables", "RESULTS.md", PAGE)]

@@ -1,5 +1,7 @@
 """The tables and the write-up of the voxceleb recipe."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -7,9 +9,10 @@ from matplotlib.figure import Figure
 from affectmap.errors import say
 from affectmap.evaluation.tables import write_csv
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.provenance import describe_run
+from affectmap.recipes.provenance import describe_run, left_out_facts
 from affectmap.recipes.voxceleb.plan import Plan
 from affectmap.recipes.voxceleb.trials import error_rates
+from affectmap.report.blocks import Headline
 from affectmap.report.document import Document
 from affectmap.report.figures import panels
 
@@ -24,7 +27,8 @@ def _drawn(curves: pd.DataFrame) -> Figure:
     return figure
 
 
-def write_report(experiment: Experiment, plan: Plan) -> None:
+def write_report(experiment: Experiment, plan: Plan, out: Path | None = None) -> None:
+    out = out or experiment.results
     sources, trials = plan.sources, plan.trials
     scores = np.loadtxt(plan.backend() / "scores", usecols=2, comments=None, ndmin=1)
     rates = error_rates(np.array([trial.same_speaker for trial in trials]), scores)
@@ -36,10 +40,14 @@ def write_report(experiment: Experiment, plan: Plan) -> None:
         "skipped": skipped.assign(corpus="", status="error")[["corpus", "file", "status", "reason"]],
     }
     for name, table in tables.items():
-        write_csv(experiment.results / f"{name}.csv", table)
+        write_csv(out / f"{name}.csv", table)
 
     document = Document(f"An x-vector extractor: {experiment.name}")
     origin = f"The trials of {sources.trial_list}" if sources.trial_list else "Trials drawn at random from test/"
+    headline = Headline(
+        "equal error rate", f"{rates['eer']:.2%}", f"{len(trials):,} trials of {counts['speakers']:,} speakers"
+    )
+    document.summary("Speaker verification.", [headline], left_out_facts(experiment, tables["skipped"]))
     document.table(
         "verification", f"{origin}, scored with LDA and PLDA. Rates are fractions.", tables["verification"], 4
     )
@@ -48,5 +56,5 @@ def write_report(experiment: Experiment, plan: Plan) -> None:
     caption = "The fit after each iteration. The held-out utterances are by training speakers."
     document.picture("curves", caption, _drawn(tables["curves"]))
     describe_run(document, experiment, tables["skipped"])
-    document.save(experiment.results)
-    say(f"  EER {rates['eer']:.2%} on {len(trials):,} trials; see {experiment.results / 'report.html'}")
+    document.save(out)
+    say(f"  EER {rates['eer']:.2%} on {len(trials):,} trials")
