@@ -17,24 +17,6 @@ TYPES = {"F32": "<f4", "F16": "<f2"}
 SIZE_BYTES = 8  # a safetensors file holds the size of its index, the index, and then the tensors
 
 
-def _retrieve(url: str, checksum: str | None, path: Path, span: range | None) -> None:
-    import hashlib
-
-    import requests
-
-    from affectmap.files import atomic_file
-
-    try:
-        answer = requests.get(url, headers={"Range": f"bytes={span[0]}-{span[-1]}"} if span else {}, timeout=300)
-        answer.raise_for_status()
-    except OSError as error:
-        raise AffectmapError(type(error).__name__) from None
-    if checksum and checksum != f"sha256:{hashlib.sha256(answer.content).hexdigest()}":
-        raise AffectmapError("its checksum is wrong")
-    with atomic_file(path) as draft:
-        draft.write_bytes(answer.content)
-
-
 class Weights:
     """The convolutions and the first `depth` layers of the model that an extractor's settings name."""
 
@@ -71,11 +53,13 @@ class Weights:
 
     def _fetch(self, part: str, file: str = "model.safetensors", span: range | None = None) -> Path:
         if not (path := self.folder / part).is_file():
+            from affectmap.corpora.transfer import retrieve
+
             hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
             url = f"{hub}/{self._model}/resolve/{self._revision}/{file}"
             checksum = read_json(CHECKSUMS).get(self.name, {}).get(part)
             try:
-                _retrieve(url, checksum and f"sha256:{checksum}", path, span)
+                retrieve(url, checksum and f"sha256:{checksum}", path, span)
             except AffectmapError as cause:
                 raise AffectmapError(
                     f"could not download {url} ({cause}). Run 'affectmap fetch --recipe demo --extractor whisper' "
