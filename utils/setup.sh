@@ -8,10 +8,13 @@ if [[ -x $root/.venv/bin/python && -f $root/.venv/installed ]]; then
   [[ $(<"$root/.venv/installed") != "$root"$'\n'"$(<"$root/requirements.txt")" ]] || exit 0
 fi
 
-for python in ${PYTHON:+"$PYTHON"} python3 python3.13 python3.12 python3.11; do
-  if [[ $("$python" --version 2>&1) =~ ^Python\ 3\.(1[1-9]|[2-9][0-9]) ]]; then
-    exec "$python" "$root/utils/make_venv.py"
-  fi
+# First a Python for which the pinned wheels exist. Failing that, any Python 3 can get one from conda-forge.
+for minor in '1[1-4]' '([89]|[1-9][0-9])' '[67]'; do
+  for python in ${PYTHON:+"$PYTHON"} python3 python3.{14..6} python /usr/libexec/platform-python; do
+    if [[ $("$python" --version 2>&1) =~ ^Python\ 3\.$minor\. ]]; then
+      exec "$python" "$root/utils/make_venv.py"
+    fi
+  done
 done
-echo "affectmap: error: found no Python 3.11 or newer. Install one, or name it in the variable PYTHON." >&2
+echo "affectmap: error: found no Python 3. Install one from 3.11 to 3.14, or name it in the variable PYTHON." >&2
 exit 1

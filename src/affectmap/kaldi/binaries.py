@@ -9,7 +9,7 @@ from pathlib import Path
 
 from affectmap.errors import AffectmapError, say
 from affectmap.files import locked
-from affectmap.places import cache_folder
+from affectmap.places import RECIPE_TREE, cache_folder
 
 VERSION = "5.5.1172"
 NEEDED = ("compute-mfcc-feats", "compute-vad", "select-voiced-frames", "nnet3-copy", "nnet3-xvector-compute")
@@ -46,6 +46,11 @@ def installed_kaldi() -> str | None:
     return binaries if (_prefix() / ".complete").exists() and not _lacks(binaries) else None
 
 
+def install_command(folder: Path, build: str) -> list[str]:
+    """What installs conda-forge's 'cpu' or 'cuda' build."""
+    return [sys.executable, str(RECIPE_TREE / "utils" / "conda_forge.py"), str(folder), f"kaldi={VERSION}={build}*"]
+
+
 def find_kaldi() -> str:
     if found := installed_kaldi():
         return found
@@ -54,11 +59,11 @@ def find_kaldi() -> str:
         if not installed_kaldi():
             say(f"Installing Kaldi {VERSION} (300 MB, once) in {prefix}")
             shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted installation left
-            # In a process of its own: the installer's threads can outlive, and crash, a normal exit.
-            run = subprocess.run([sys.executable, "-P", "-m", __name__], capture_output=True, text=True, check=False)
-            if not installed_kaldi():
-                cause = (run.stderr.strip().splitlines() or ["no reason given"])[-1]
+            run = subprocess.run(install_command(prefix, "cpu"), capture_output=True, text=True, check=False)
+            if run.returncode:
+                cause = " ".join(run.stderr.split())[-300:] or "no reason given"
                 raise AffectmapError(f"could not install Kaldi from conda-forge ({cause}). {WAYS_OUT}")
+            (prefix / ".complete").touch()
     return str(prefix / "bin")
 
 
@@ -66,25 +71,3 @@ def has_cuda() -> bool:
     """Whether this build of Kaldi can train on a GPU."""
     program = shutil.which("cuda-compiled", path=find_kaldi())
     return program is not None and subprocess.run([program], capture_output=True, check=False).returncode == 0
-
-
-async def _install(prefix: Path) -> None:
-    import rattler
-
-    downloads = prefix / ".downloads"
-    records = await rattler.solve(
-        ["conda-forge"],
-        [f"kaldi =={VERSION} cpu*"],
-        gateway=rattler.Gateway(cache_dir=downloads),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
-    shutil.rmtree(downloads)
-    (prefix / ".complete").touch()
-
-
-if __name__ == "__main__":
-    import asyncio
-
-    asyncio.run(_install(_prefix()))
-    os._exit(0)
