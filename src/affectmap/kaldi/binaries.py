@@ -48,7 +48,7 @@ def installed_kaldi() -> str | None:
 
 def install_command(folder: Path, build: str) -> list[str]:
     """What installs conda-forge's 'cpu' or 'cuda' build."""
-    return [sys.executable, str(RECIPE_TREE / "utils" / "conda_forge.py"), str(folder), f"kaldi={VERSION}={build}*"]
+    return [sys.executable, str(RECIPE_TREE / "utils" / "conda_forge.py"), str(folder), f"kaldi =={VERSION} {build}*"]
 
 
 def find_kaldi() -> str:
