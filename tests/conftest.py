@@ -1,8 +1,6 @@
 import functools
 import http.server
-import os
 import threading
-from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -12,9 +10,6 @@ from tests.support import gridengine
 from tests.support import slurm as real_slurm
 from tests.support.commands import SHARED, recipe
 from tests.support.stock import make_stock_folder
-
-with mock.patch.dict(os.environ):  # on import it points KALDI_ROOT at its author's machine
-    import kaldi_io  # noqa: F401
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=5000, max_examples=1000, database=None)
