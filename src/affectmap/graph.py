@@ -19,6 +19,7 @@ Input = str | np.ndarray | np.generic | list[int]  # a value's name ("" skips an
 Attribute = int | float | str | Sequence[int]
 Session = onnxruntime.InferenceSession
 CONTRIBUTED = "com.microsoft"  # the domain of ONNX Runtime's own operators
+SLOWER_FUSIONS = ["BiasGeluFusion"]  # than the two operators that it replaces
 
 
 def _messages() -> Any:
@@ -113,4 +114,4 @@ def open_session(model: bytes | Path, *, quantised: bool = False) -> Session:
     options.log_severity_level = 3
     if quantised and signed_sums_overflow():
         options.add_session_config_entry("session.x64quantprecision", "1")  # unsigned weights, at half the speed
-    return Session(model, options, ["CPUExecutionProvider"])
+    return Session(model, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS)

@@ -1,54 +1,84 @@
 """Early layers of Whisper's encoder on ONNX Runtime, and their pooling over speech."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from affectmap import graph
 from affectmap.audio.condition import FULL_SCALE
 from affectmap.audio.source import SAMPLE_RATE
 from affectmap.audio.speech import active_blocks
-from affectmap.extractors.whisper import network
+from affectmap.extractors.whisper.calibration import calibration_file, read_calibration
+from affectmap.extractors.whisper.network import INPUT, EncoderGraph, QuantisedEncoderGraph
 from affectmap.extractors.whisper.spectrogram import HOP, log_mel, mel_filters
 from affectmap.extractors.whisper.weights import Weights
 from affectmap.files import atomic_file, digest_of_files, locked
+from affectmap.graph import open_session
+from affectmap.places import PACKAGE
 
-LONGEST_SAMPLES = 30 * SAMPLE_RATE  # the encoder has positions for no more
+FRAME_SAMPLES = 2 * HOP
+MOST_FRAMES = 30 * SAMPLE_RATE // FRAME_SAMPLES  # the encoder has positions for no more
 MARGIN_FRAMES = 4  # kept on each side of speech, for weak consonants
+GRAPH_SOURCES = ("graph.py", "extractors/quantise.py", "extractors/whisper/network.py")
 
 
 def cached_graph(settings: dict[str, Any], precision: str) -> Path:
+    """Fetch the weights and build the graph, unless the cache holds them."""
     weights, layers = Weights(settings), sorted(settings["layers"])
     weights.fetch()
-    version = digest_of_files([Path(graph.__file__), Path(network.__file__)])
-    path = weights.folder / f"layers-{'-'.join(map(str, layers))}.{precision}.{version}.onnx"
+    calibration = calibration_file(weights)
+    version = digest_of_files(filter(Path.is_file, [calibration, *(PACKAGE / name for name in GRAPH_SOURCES)]))
+    path = weights.folder / "graphs" / f"{'-'.join(map(str, layers))}.{precision}.{version}.onnx"
     if not path.is_file():
         with locked(weights.folder / ".building", "preparing Whisper"):
             if not path.is_file():
-                built = (network.QuantisedEncoderGraph if precision == "fast" else network.EncoderGraph)(weights)
+                is_fast = precision == "fast"
+                graph = (
+                    QuantisedEncoderGraph(weights, read_calibration(calibration)) if is_fast else EncoderGraph(weights)
+                )
                 with atomic_file(path) as draft:
-                    draft.write_bytes(built.serialised(built.encoder(layers)))
+                    draft.write_bytes(graph.serialised(graph.encoder(layers)))
     return path
 
 
 class Encoder:
-    """Safe to call from several threads."""
+    """Safe to call from several threads. `samples` are conditioned ones."""
 
     def __init__(self, settings: dict[str, Any], precision: str) -> None:
-        self._session = graph.open_session(cached_graph(settings, precision), quantised=precision == "fast")
+        self._session = open_session(cached_graph(settings, precision), quantised=precision == "fast")
         self._filters = mel_filters(Weights(settings).config["num_mel_bins"])
 
-    def _encode(self, audio: np.ndarray) -> np.ndarray:
-        return self._session.run(None, {network.INPUT: log_mel(audio, self._filters)})[0][0]
+    def log_mels(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+        """The encoder's input, in equal parts of at most 30 s."""
+        count = len(samples) // FRAME_SAMPLES
+        for part in np.array_split(samples[: count * FRAME_SAMPLES].reshape(count, -1), -(-count // MOST_FRAMES)):
+            yield log_mel(part.ravel() / np.float32(FULL_SCALE), self._filters)
+
+    def _states(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+        return (self._session.run(None, {INPUT: part})[0][0] for part in self.log_mels(samples))
 
     def frames(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chosen layers side by side, 50 frames a second, and which frames are speech."""
-        audio = samples.astype(np.float32) / FULL_SCALE
-        active = np.convolve(active_blocks(audio), np.ones(2 * MARGIN_FRAMES + 1), "same") > 0
-        audio = audio[: len(active) * 2 * HOP]
-        parts = np.array_split(audio.reshape(len(active), -1), -(-len(audio) // LONGEST_SAMPLES))
-        return np.concatenate([self._encode(part.ravel()) for part in parts]), active
+        return np.concatenate(list(self._states(samples))), _speech_frames(samples)
+
+    def pooled(self, samples: np.ndarray) -> np.ndarray:
+        """`pooled(*self.frames(samples))`, holding no more than 30 s of frames at once."""
+        active, start, moments = _speech_frames(samples), 0, []
+        for states in self._states(samples):
+            if (speech := active[start : start + len(states)]).any():
+                moments.append((speech.sum(), pooled(states, speech)))
+            start += len(states)
+        counts, parts = zip(*moments, strict=True)
+        means, deviations = np.hsplit(np.array(parts), 2)
+        mean = np.average(means, axis=0, weights=counts)
+        variance = np.average(deviations**2 + (means - mean) ** 2, axis=0, weights=counts)
+        return np.concatenate([mean, np.sqrt(variance)], dtype=np.float32)
+
+
+def _speech_frames(samples: np.ndarray) -> np.ndarray:
+    active = active_blocks(samples / np.float32(FULL_SCALE))
+    return np.convolve(active, np.ones(2 * MARGIN_FRAMES + 1))[MARGIN_FRAMES:-MARGIN_FRAMES] > 0
 
 
 def pooled(frames: np.ndarray, active: np.ndarray) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Whisper's encoder as a graph, cut after the last layer in use. It takes any length up to 30 s, without padding."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from affectmap.extractors.quantise import Statistics, quantised_linear
 from affectmap.extractors.whisper.weights import Weights
 from affectmap.graph import CONTRIBUTED, Graph
 
@@ -62,9 +63,14 @@ class EncoderGraph(Graph):
 
 
 class QuantisedEncoderGraph(EncoderGraph):
+    """In 8 bits. A layer that `calibration` lacks has about twice the error."""
+
+    def __init__(self, weights: Weights, calibration: Mapping[str, Statistics]) -> None:
+        super().__init__(weights)
+        self._calibration = calibration
+
     def linear(self, name: str, frames: str, weight: np.ndarray, bias: np.ndarray) -> str:
-        if name == "conv1":
+        if name == "conv1":  # a hundredth of the work, and every later layer would inherit its error
             return super().linear(name, frames, weight, bias)
-        steps = np.maximum(np.abs(weight).max(axis=1), 1e-20) / np.float32(127)
-        rounded = np.rint(weight.T / steps).astype(np.int8)
-        return self.add("DynamicQuantizeMatMul", frames, rounded, steps, "", bias, domain=CONTRIBUTED)
+        usual = self._calibration.get(name) or Statistics.unknown(weight.shape[1])
+        return quantised_linear(self, frames, weight, bias, usual)
