@@ -62,7 +62,7 @@ def lacking_wheel(pip_output: str) -> str:
 
 def pip_s_cause(pip_output: str) -> str:
     if lacking_wheel(pip_output):
-        return f"There is no wheel of {lacking_wheel(pip_output)} for {this_machine()}."
+        return f"Pip's index has no wheel of {lacking_wheel(pip_output)} for {this_machine()}."
     if is_offline(pip_output):
         return "Pip could not reach its index. Check the network, and run the command again."
     return "Pip's reason is above."
@@ -92,15 +92,15 @@ def make_empty_environment() -> None:
 
 def install_packages() -> None:
     try:
-        return run(*PIP, "-r", ROOT / "requirements.txt", "-e", ROOT)
+        run(*PIP, "-r", ROOT / "requirements.txt")
     except Failure as failure:
         if not lacking_wheel(str(failure)):
             stop(failure, pip_s_cause(str(failure)))
         from_conda_forge(pip_s_cause(str(failure)), *CONDA_PYTHON, *CONDA_PACKAGES)
     try:
-        return run(*PIP, "-e", ROOT)
+        run(*PIP, "-e", ROOT)
     except Failure as failure:
-        return stop(failure, pip_s_cause(str(failure)))
+        stop(failure, pip_s_cause(str(failure)))
 
 
 def take_turns(stream: IO[str]) -> None:
