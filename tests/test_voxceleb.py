@@ -76,6 +76,7 @@ def test_a_tiny_run_of_every_stage_resumes_and_gives_an_extractor(corpora, tmp_p
     max(work.glob("store/train-*/*/1/done")).unlink()
     again = recipe(work, *options, "--stop-stage", "5").stderr
     assert [line.split(":")[0].strip() for line in again.splitlines() if "to do" in line] == [
+        "time_training",
         "train",
         "average",
         "combine",

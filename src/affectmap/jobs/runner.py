@@ -24,7 +24,7 @@ from affectmap.jobs import results
 from affectmap.jobs.launcher import failure, launch
 from affectmap.jobs.progress import watching
 from affectmap.jobs.worker import OUTPUT, read_lines, read_results
-from affectmap.kaldi.binaries import find_kaldi, installed_kaldi
+from affectmap.kaldi.binaries import cuda_kaldi, find_kaldi, installed_kaldi
 from affectmap.places import RECIPE_TREE
 
 STORE = Path("store")
@@ -208,7 +208,8 @@ def _missing(items: Sequence[Item], known: results.Results, retry: Callable[[Any
 
 
 def _write_batch(step: Step, parts: Sequence[Sequence[Item]]) -> Path:
-    kaldi = find_kaldi() if step.uses_kaldi else installed_kaldi()  # a wav.scp pipe may call it too
+    # Python jobs get it too, since a wav.scp pipe may call it.
+    kaldi = ((step.gpu and cuda_kaldi()) or find_kaldi()) if step.uses_kaldi else installed_kaldi()
     path = f'PATH={shlex.quote(kaldi)}:"$PATH"' if kaldi else "PATH"
     batch = step.folder / f"run-{time.time_ns():x}"  # sorted by age
     (conf := batch / "conf").mkdir(parents=True)

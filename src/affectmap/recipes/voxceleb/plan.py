@@ -16,6 +16,7 @@ from affectmap.kaldi.frontend import FrontEnd
 from affectmap.recipes.voxceleb import features, network
 from affectmap.recipes.voxceleb.augmentation import Augmenter
 from affectmap.recipes.voxceleb.backend import score_trials
+from affectmap.recipes.voxceleb.device import Workload
 from affectmap.recipes.voxceleb.examples import Archives, make_archives
 from affectmap.recipes.voxceleb.features import Analysed, Selected
 from affectmap.recipes.voxceleb.sources import Sources
@@ -88,8 +89,8 @@ class Plan:
     def curves(self) -> list[dict[str, float]]:
         """Training also leaves the extractor's folder."""
         archives, layers, run = self.archives(), self.settings["network"], "train" in self.running
-        config = network.nnet_config(layers, self.front_end.feature_count, archives.speakers)
-        final, curves = train_network(self.jobs, archives, config, self.settings["training"], self.seed, run=run)
+        workload = Workload(self.front_end.feature_count, archives.speakers, self.settings)
+        final, curves = train_network(self.jobs, archives, workload, self.seed, run=run)
         extractor = XvectorExtractor(self.folder, "voxceleb-trained", training_corpora=list(self.sources.roots))
         node, shortest = network.embedding_node(layers), network.shortest_chunk(layers)
         save_xvector_folder(extractor, self.front_end, self.jobs.work / final, node, shortest)

@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from affectmap.recipes.voxceleb.examples import archive_count
+from affectmap.recipes.voxceleb.features import FRAMES_A_SECOND
 
 VOICED_SHARE = 0.9
 
@@ -29,14 +30,29 @@ def iterations(archives: int, settings: dict[str, Any]) -> list[Iteration]:
     return plan
 
 
+def mean_chunk(examples: dict[str, Any]) -> float:
+    return (examples["min_chunk"] + examples["max_chunk"]) / 2
+
+
+def frames_in_archive(speakers: int, examples: dict[str, Any]) -> float:
+    return min(examples["frames_per_iter"], examples["num_repeats"] * speakers * mean_chunk(examples))
+
+
+def _selected_frames(seconds: float, utterances: int, settings: dict[str, Any]) -> float:
+    return seconds * FRAMES_A_SECOND * VOICED_SHARE * (1 + min(settings["augmentation"]["subset"] / utterances, 4))
+
+
+def expected_iterations(seconds: float, utterances: int, settings: dict[str, Any]) -> list[Iteration]:
+    """The schedule as far as it can be told before any speech has been opened."""
+    archives = archive_count(_selected_frames(seconds, utterances, settings), settings["examples"])
+    return iterations(archives, settings["training"])
+
+
 def disk_bytes(seconds: float, utterances: int, speakers: int, features: int, settings: dict[str, Any]) -> float:
     """Compressed features take about a byte a value, and every model of every iteration is kept."""
     examples, network = settings["examples"], settings["network"]
-    clean = seconds * 100
-    selected = clean * VOICED_SHARE * (1 + min(settings["augmentation"]["subset"] / utterances, 4))
-    archives = archive_count(selected, examples)
-    chunk = (examples["min_chunk"] + examples["max_chunk"]) / 2
-    in_archive = min(examples["frames_per_iter"], examples["num_repeats"] * speakers * chunk)
+    clean, selected = seconds * FRAMES_A_SECOND, _selected_frames(seconds, utterances, settings)
+    archives, in_archive = archive_count(selected, examples), frames_in_archive(speakers, examples)
     shapes = zip(network["offsets"], pairwise([features, *network["widths"]]), strict=True)
     size = network["embedding_size"]
     weights = sum(len(offsets) * below * width for offsets, (below, width) in shapes)

@@ -21,7 +21,7 @@ def run_tasks(
     name: str,
     tasks: Sequence[Task],
     *,
-    run: bool,
+    run: bool = True,
     write_inputs: Callable[[Path, Task], object] = lambda job, task: None,
     memory_gb: int = 4,
     gpu: bool = False,

@@ -2,16 +2,17 @@
 
 import math
 import re
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 from affectmap.errors import AffectmapError, say
 from affectmap.files import digest, write_text
-from affectmap.jobs.runner import Jobs
-from affectmap.kaldi.binaries import has_cuda
+from affectmap.jobs.runner import Jobs, NotComputed, earlier_stage
+from affectmap.recipes.voxceleb.device import USE_GPU, Workload, find_device, forecast
 from affectmap.recipes.voxceleb.examples import Archives
 from affectmap.recipes.voxceleb.schedule import iterations
-from affectmap.recipes.voxceleb.tasks import run_tasks
+from affectmap.recipes.voxceleb.tasks import Task, run_tasks
 
 WORST_OBJECTIVE_GAP = 1.0  # a job further than this behind the best has diverged
 
@@ -24,17 +25,33 @@ def _logged(log: Path, measure: str) -> float:
 
 
 def train_network(
-    jobs: Jobs, archives: Archives, config: str, settings: dict[str, Any], seed: int, *, run: bool
+    jobs: Jobs, archives: Archives, workload: Workload, seed: int, *, run: bool
 ) -> tuple[Path, list[dict[str, float]]]:
     """The final model, and each iteration's fit to training and held-out examples."""
-    gpu = has_cuda()
-    use_gpu = "wait" if gpu else "no"
+    config, settings = workload.config, workload.settings["training"]
+    plan = iterations(len(archives.training), settings)
+    curves: list[dict[str, float]] = []
+
+    @cache
+    def has_gpu() -> bool:
+        device = find_device(jobs, workload, afresh=True)
+        say(forecast(jobs, device, workload, plan[len(curves) :]))
+        return device.is_gpu
+
+    def on_any_device(name: str, tasks: list[Task]) -> list[Path]:
+        """What either device has finished is kept, so that training can move to a GPU halfway."""
+        for use_gpu in USE_GPU.values():
+            with suppress(NotComputed):
+                return run_tasks(jobs, name, [task | {"use_gpu": use_gpu} for task in tasks], run=False)
+        if not run or earlier_stage():
+            raise NotComputed(name)
+        return run_tasks(jobs, name, [task | {"use_gpu": USE_GPU[has_gpu()]} for task in tasks], gpu=has_gpu())
+
     start = {"seed": seed % 2**31, "config": digest(config)}
     (folder,) = run_tasks(
         jobs, "init", [start], run=run, write_inputs=lambda job, _: write_text(job / "nnet.config", config)
     )
-    models, curves = [folder / "model.raw"], []
-    plan = iterations(len(archives.training), settings)
+    models = [folder / "model.raw"]
     for index, iteration in enumerate(plan):
         # From random weights the jobs drift too far apart to average, so the first steps are small and one job wins.
         first = index == 0
@@ -48,12 +65,11 @@ def train_network(
             "l2_factor": 1 / len(iteration.archives),
             "momentum": settings["momentum"],
             "shuffle_buffer": settings["shuffle_buffer"],
-            "use_gpu": use_gpu,
         }
         tasks = [shared | {"egs": archives.training[number]} for number in iteration.archives]
         objectives = {
             folder / "model.raw": _logged(jobs.work / folder / "train.log", "average objective function")
-            for folder in run_tasks(jobs, "train", tasks, run=run, gpu=gpu)
+            for folder in on_any_device("train", tasks)
         }
         floor = max(objectives.values()) - (0 if first else WORST_OBJECTIVE_GAP)
         average = {
@@ -72,6 +88,5 @@ def train_network(
         if run:
             say(f"  iteration {index + 1} of {len(plan)}: held-out accuracy {fit['held_out_accuracy']:.3f}")
     newest = models[::-1][: max(min(settings["models_to_combine"], len(plan) // 2), 1)]
-    combine = {"models": newest, "egs": archives.training_sample, "use_gpu": use_gpu}
-    (folder,) = run_tasks(jobs, "combine", [combine], run=run, gpu=gpu)
+    (folder,) = on_any_device("combine", [{"models": newest, "egs": archives.training_sample}])
     return folder / "final.raw", curves
