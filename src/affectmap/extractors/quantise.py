@@ -55,6 +55,11 @@ def rounded(weights: np.ndarray, factors: np.ndarray, rest: np.ndarray) -> np.nd
     return result
 
 
+def balancing_gain(weight: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """What to multiply each input by. The square root shares the range of sizes evenly with the weights."""
+    return np.sqrt((np.linalg.norm(weight, axis=0) + TINY) / spread)
+
+
 def quantised_linear(graph: Graph, frames: str, weight: np.ndarray, bias: np.ndarray, usual: Statistics) -> str:
     """frames @ weight.T + bias."""
     hadamard = _hadamard(size := gcd(weight.shape[1], MIXED_TOGETHER))
@@ -62,8 +67,7 @@ def quantised_linear(graph: Graph, frames: str, weight: np.ndarray, bias: np.nda
     def mix(rows: np.ndarray) -> np.ndarray:
         return (rows.reshape(-1, size) @ hadamard).reshape(rows.shape)
 
-    # The square root shares the spread of sizes evenly between the inputs and the weights.
-    gain = np.sqrt((np.linalg.norm(weight, axis=0) + TINY) / usual.spread)
+    gain = balancing_gain(weight, usual.spread)
     mixed_weight = mix(weight / gain).T
     steps = np.abs(mixed_weight).max(axis=0) / LARGEST + TINY
     spread = usual.spread * gain

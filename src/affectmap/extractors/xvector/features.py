@@ -1,14 +1,17 @@
 """Kaldi's MFCC, energy VAD and sliding mean, vectorised. Tests hold them to Kaldi's binaries."""
 
+from collections.abc import Iterator
+
 import numpy as np
-import scipy.fft
 
 from affectmap.audio.source import SAMPLE_RATE
+from affectmap.audio.spectra import power_spectra
 from affectmap.errors import AffectmapError
 from affectmap.kaldi.frontend import CmnOptions, FrontEnd, MfccOptions, VadOptions
 
 EPSILON = np.finfo(np.float32).eps
 FRAMES_AT_ONCE = 256  # so that the working arrays stay in the processor's cache
+FRAMES_OF_A_PART = 8192  # all that is held of a long recording
 
 
 def _window(name: str, length: int) -> np.ndarray:
@@ -30,9 +33,10 @@ def _mel_triangles(options: MfccOptions, fft_size: int) -> np.ndarray:
 
 def cepstral_matrix(options: MfccOptions) -> np.ndarray:
     """Log mel energies times this matrix are the liftered cepstra."""
-    dct = scipy.fft.dct(np.eye(options.num_mel_bins), norm="ortho")[:, : options.num_ceps]
+    bins, orders = options.num_mel_bins, np.arange(options.num_ceps)
+    dct = np.cos(np.pi / bins * np.outer(np.arange(bins) + 0.5, orders)) * np.sqrt(np.where(orders, 2, 1) / bins)
     if lifter := options.cepstral_lifter:
-        dct = dct * (1 + lifter / 2 * np.sin(np.pi * np.arange(options.num_ceps) / lifter))
+        dct = dct * (1 + lifter / 2 * np.sin(np.pi * orders / lifter))
     return dct.astype(np.float32)
 
 
@@ -54,26 +58,41 @@ class Features:
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """The voiced frames, mean-normalised over all frames as in Kaldi's recipe."""
-        frames = self._frames(samples)
-        energy = self._log_energy(frames)
-        voiced = np.flatnonzero(self.voiced(energy))
-        if self._cmn is None:
-            return self._mfcc(frames, energy, voiced)
-        return self.normalised(self._mfcc(frames, energy, np.arange(len(frames))))[voiced]
+        return np.concatenate(list(self.in_parts(samples)))
+
+    def in_parts(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+        count = self._count(samples)
+        parts = [range(first, min(first + FRAMES_OF_A_PART, count)) for first in range(0, count, FRAMES_OF_A_PART)]
+        energy = np.concatenate([self._log_energy(self._frames(samples, part)) for part in parts])
+        voiced = self.voiced(energy)
+        # With a window's width on each side, a part's sliding means are those of the whole.
+        reach = self._cmn.cmn_window if self._cmn else 0
+        for part in parts:
+            wide = range(max(part.start - reach, 0), min(part.stop + reach, count))
+            frames, energies = self._frames(samples, wide), energy[wide.start : wide.stop]
+            wanted = np.flatnonzero(voiced[part.start : part.stop]) + (part.start - wide.start)
+            if self._cmn:
+                yield self.normalised(self._mfcc(frames, energies, np.arange(len(frames))))[wanted]
+            else:
+                yield self._mfcc(frames, energies, wanted)
 
     def mfcc(self, samples: np.ndarray) -> np.ndarray:
-        frames = self._frames(samples)
+        frames = self._frames(samples, range(self._count(samples)))
         return self._mfcc(frames, self._log_energy(frames), np.arange(len(frames)))
 
-    def _frames(self, samples: np.ndarray) -> np.ndarray:
-        count = 1 + (len(samples) - self._length) // self._shift
-        if not self.options.snip_edges:
-            count = (len(samples) + self._shift // 2) // self._shift
-            before = self._length // 2 - self._shift // 2
-            samples = np.concatenate([samples[:before][::-1], samples, samples[: -self._length : -1]])
-        return np.lib.stride_tricks.sliding_window_view(samples.astype(np.float32), self._length)[:: self._shift][
-            :count
-        ]
+    def _count(self, samples: np.ndarray) -> int:
+        if self.options.snip_edges:
+            return 1 + (len(samples) - self._length) // self._shift
+        return (len(samples) + self._shift // 2) // self._shift
+
+    def _frames(self, samples: np.ndarray, numbers: range) -> np.ndarray:
+        """Frames that overhang the recording see it mirrored."""
+        start = numbers.start * self._shift - (0 if self.options.snip_edges else self._length // 2 - self._shift // 2)
+        stop = start + (len(numbers) - 1) * self._shift + self._length
+        inside = samples[max(start, 0) : stop]
+        before, after = inside[: max(-start, 0)][::-1], inside[::-1][: max(stop - len(samples), 0)]
+        covered = np.concatenate([before, inside, after], dtype=np.float32)
+        return np.ndarray((len(numbers), self._length), np.float32, covered, strides=(4 * self._shift, 4))
 
     def _log_energy(self, frames: np.ndarray) -> np.ndarray:
         """Column 0 of the cepstra, which is all that the VAD reads."""
@@ -101,7 +120,7 @@ class Features:
             flat[1:] -= emphasis * flat[:-1]
             block[:, 0] = first
             np.multiply(block, self._window, out=padded[: len(block), : self._length])
-            power = np.square(np.abs(scipy.fft.rfft(padded[: len(block)])))
+            power = power_spectra(padded[: len(block)])
             cepstra[start : start + len(block)] = np.log(np.maximum(power @ self._mel, EPSILON)) @ self._cepstra
         if energy is not None and self.options.use_energy:
             cepstra[:, 0] = energy[wanted]

@@ -1,5 +1,6 @@
 """An x-vector folder: its checks, its settings for Kaldi, and the native engine."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,19 @@ class Network:
             raise not_a_network(self._path, error) from None
 
 
+def _chunks(parts: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
+    """The same rows, `size` at a time."""
+    held: list[np.ndarray] = []
+    for part in parts:
+        held.append(part)
+        while sum(map(len, held)) >= size:
+            chunk, rest = np.split(np.concatenate(held), [size])
+            yield chunk
+            held = [rest]
+    if len(last := np.concatenate(held)):
+        yield last
+
+
 def load(folder: Path, front_end: FrontEnd, precision: str) -> Embed:
     from affectmap.extractors.xvector.features import Features
     from affectmap.extractors.xvector.runtime import Runtime
@@ -109,10 +123,9 @@ def load(folder: Path, front_end: FrontEnd, precision: str) -> Embed:
         return runtime(chunk)
 
     def embed(samples: np.ndarray) -> np.ndarray:
-        frames = features(samples)
-        if not len(frames):
+        chunks = [(len(each), embed_chunk(each)) for each in _chunks(features.in_parts(samples), network.longest_chunk)]
+        if not (total := sum(length for length, _ in chunks)):
             raise UnusableAudio(NO_VOICED_FRAMES, "no_speech")
-        chunks = (frames[start:][: network.longest_chunk] for start in range(0, len(frames), network.longest_chunk))
-        return np.asarray(sum(embed_chunk(chunk) * np.float32(len(chunk) / len(frames)) for chunk in chunks))
+        return np.asarray(sum(vector * np.float32(length / total) for length, vector in chunks))
 
     return embed

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from affectmap.extractors.quantise import LARGEST, TINY, balancing_gain
 from affectmap.extractors.xvector.layers import Affine, Layers, plan_splices
 from affectmap.graph import CONTRIBUTED, Graph, open_session
 
-# Seven bits: with eight, processors without VNNI overflow their 16-bit sums of products.
-LARGEST_WEIGHT = 63
 TO_THE_END = np.iinfo(np.int64).max
+POOLED_AT_ONCE = 512  # frames, so that a long chunk's layers stay in the processor's cache
+LEAST_SPREAD = 0.01  # of a layer's largest, for units that seldom fire
 
 
 class _Graph(Graph):
@@ -19,37 +20,36 @@ class _Graph(Graph):
         parts = [self.add("Slice", frames, [cut.start], [cut.stop or TO_THE_END], [0], [cut.step]) for cut in slices]
         return self.add("Concat", *parts, axis=1)
 
-    def affine(self, frames: str, layer: Affine) -> str:
-        output = self.add("Gemm", frames, layer.weight, layer.bias, transB=1)
-        return self.add("Relu", output) if layer.relu else output
+    def affine(self, frames: str, layer: Affine, slices: list[slice]) -> str:
+        return self.add("Gemm", self.splice(frames, slices), layer.weight, layer.bias, transB=1)
 
     def quantised_affine(self, frames: str, layer: Affine, below: Affine, slices: list[slice]) -> str:
         """The input's range is measured on each clip alone, so a vector never depends on other clips."""
         levels, scale, zero = self.add_several(3, "DynamicQuantizeLinear", frames)
-        steps = np.maximum(np.abs(layer.weight).max(axis=1), 1e-20) / np.float32(LARGEST_WEIGHT)
-        rounded = np.rint(layer.weight / steps[:, None])
-        # Rounding errors times the input's mean would shift every frame alike, and pooling cannot average that out.
-        usual = np.resize(below.mean, layer.weight.shape[1])
-        bias = (layer.bias + (layer.weight - rounded * steps[:, None]) @ usual).astype(np.float32)
-        weights = rounded.astype(np.int8).T
-        spliced = self.splice(levels, slices)
-        inputs = (spliced, weights, scale, steps, zero, "", bias)
-        output = self.add("MatMulIntegerToFloat", *inputs, domain=CONTRIBUTED)
-        return self.add("Relu", output) if layer.relu else output
+        steps = np.abs(layer.weight).max(axis=1) / LARGEST + TINY
+        # Pooling cannot average out an error that neighbouring frames share. So a unit's weights at its several
+        # offsets make up for each other's rounding, and the bias makes up for the rest at the input's mean.
+        by_offset = (layer.weight / steps[:, None]).reshape(len(steps), len(layer.offsets), -1)
+        rounded = np.diff(np.rint(by_offset.cumsum(axis=1)), axis=1, prepend=np.float32(0)).clip(-LARGEST, LARGEST)
+        usual = np.resize(below.mean, by_offset.shape[2])
+        bias = (layer.bias + (by_offset - rounded).sum(axis=1) @ usual * steps).astype(np.float32)
+        weights = rounded.reshape(layer.weight.shape).astype(np.int8).T
+        inputs = (self.splice(levels, slices), weights, scale, steps, zero, "", bias)
+        return self.add("MatMulIntegerToFloat", *inputs, domain=CONTRIBUTED)
 
-    def pool(self, frames: str, variance_floor: np.ndarray) -> str:
+    def moments(self, frames: str) -> str:
         mean = self.add("ReduceMean", frames, [0])
         deviations = self.add("Sub", frames, mean)
-        variance = self.add("ReduceMean", self.add("Mul", deviations, deviations), [0])
-        return self.add("Concat", mean, self.add("Sqrt", self.add("Max", variance, variance_floor)), axis=1)
+        return self.add("Concat", mean, self.add("ReduceMean", self.add("Mul", deviations, deviations), [0]), axis=0)
 
 
 def _balanced(frame: list[Affine]) -> list[Affine]:
-    """The same network, with every unit's output scaled to one spread, so that one 8-bit scale suits them all."""
+    """The same network, with each unit's output scaled to suit 8 bits, by the statistics of its batch norm."""
     layers = list(frame)
     for index, above in enumerate(frame[1:]):
         below = layers[index]
-        gain = np.resize(1 / below.spread, len(below.bias)).astype(np.float32)
+        spread = np.resize(below.spread + LEAST_SPREAD * np.max(below.spread), len(below.bias))
+        gain = balancing_gain(above.weight.reshape(-1, len(spread)), spread).astype(np.float32)
         layers[index] = replace(
             below, weight=below.weight * gain[:, None], bias=below.bias * gain, mean=below.mean * gain
         )
@@ -66,20 +66,37 @@ class Runtime:
         right_context = sum(max(each) for each in offsets)
         self.fewest_frames = plan[-1].first_time + right_context + 1
         self._most_frames = layers.last_pooled_frame + right_context + 1
+        self._period, self._variance_floor, self._segment = layers.period, layers.variance_floor, layers.segment
 
-        graph = _Graph()
+        graph, is_fast = _Graph(), precision == "fast"
         value = graph.input("features", rank=2)
-        frame = _balanced(layers.frame) if precision == "fast" else layers.frame
+        frame = _balanced(layers.frame) if is_fast else layers.frame
         for index, (layer, splice) in enumerate(zip(frame, plan, strict=True)):
-            # Cepstra differ too much in range to share one 8-bit scale.
-            if precision == "fast" and index:
+            if is_fast and index:  # cepstra differ too much in range to share one 8-bit scale
                 value = graph.quantised_affine(value, layer, frame[index - 1], splice.slices)
             else:
-                value = graph.affine(graph.splice(value, splice.slices), layer)
-        value = graph.pool(value, layers.variance_floor)
-        for layer in layers.segment:
-            value = graph.affine(value, layer)
-        self._session = open_session(graph.serialised(value))
+                value = graph.affine(value, layer, splice.slices)
+            value = graph.add("Relu", value) if layer.relu else value
+        self._session = open_session(graph.serialised(graph.moments(value)), quantised=is_fast)
+
+    def _moments(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and variance of the last frame layer."""
+        count = (len(features) - self.fewest_frames) // self._period + 1
+        blocks = []
+        for first in range(0, count, POOLED_AT_ONCE):
+            size = min(POOLED_AT_ONCE, count - first)
+            block = features[first * self._period :][: (size - 1) * self._period + self.fewest_frames]
+            blocks.append((np.float32(size / count), *self._session.run(None, {"features": block})[0]))
+        if len(blocks) == 1:
+            return blocks[0][1:]
+        shares, means, variances = map(np.array, zip(*blocks, strict=True))
+        mean = shares @ means
+        return mean, shares @ (variances + np.square(means - mean))
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        return self._session.run(None, {"features": features[: self._most_frames]})[0][0]
+        mean, variance = self._moments(features[: self._most_frames])
+        vector = np.concatenate([mean, np.sqrt(np.maximum(variance, self._variance_floor))])
+        for layer in self._segment:
+            vector = layer.weight @ vector + layer.bias
+            vector = np.maximum(vector, 0) if layer.relu else vector
+        return vector
