@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
@@ -20,7 +20,7 @@ SlurmctldPort={ports[0]}
 SlurmUser={user}
 SlurmdUser={user}
 AuthType=auth/munge
-AuthInfo=socket={folder}/munge.socket,cred_expire=6
+AuthInfo=socket={munge},cred_expire=6
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 StateSaveLocation={folder}
 SlurmdSpoolDir={folder}/spool-%n
@@ -73,11 +73,11 @@ def ask(env, *command):
 
 
 class Cluster:
-    def __init__(self, folder, name, settings):
-        self.folder, self.daemons = folder, {}
+    def __init__(self, folder, name="test", settings="", munge=None):
+        self.folder, self.daemons, self.munge = folder, {}, munge or folder / "munge.socket"
         self.env = {"SLURM_CONF": str(folder / "slurm.conf")}
         facts = {"host": socket.gethostname().split(".")[0], "user": getpass.getuser(), "name": name}
-        conf = CONF.format(folder=folder, ports=[free_port() for _ in range(3)], **facts)
+        conf = CONF.format(folder=folder, munge=self.munge, ports=[free_port() for _ in range(3)], **facts)
         (folder / "slurm.conf").write_text(conf + settings)
 
     def start(self, role, program, *options):
@@ -89,8 +89,8 @@ class Cluster:
         (self.folder / "munge.key").write_bytes(secrets.token_bytes(1024))
         (self.folder / "munge.key").chmod(0o600)
         files = (f"--{kind}-file={self.folder}/munge.{kind}" for kind in ("key", "pid", "seed"))
-        self.start("munge", "munged", "--foreground", "--force", f"--socket={self.folder}/munge.socket", *files)
-        wait_until((self.folder / "munge.socket").exists, "munged")
+        self.start("munge", "munged", "--foreground", "--force", f"--socket={self.munge}", *files)
+        wait_until(self.munge.exists, "munged")
 
     def start_controller(self):
         self.start("controller", "slurmctld", "-D")
@@ -104,6 +104,10 @@ class Cluster:
         daemon.terminate()
         daemon.wait()
 
+    def close(self):
+        for role in reversed(list(self.daemons)):
+            self.stop(role)
+
     def ask(self, *command):
         return ask(self.env, *command)
 
@@ -115,20 +119,16 @@ class Cluster:
 
 
 @contextmanager
-def running_cluster(name="test", settings="", munge=True):
-    with tempfile.TemporaryDirectory() as folder:
-        cluster = Cluster(Path(folder), name, settings)
-        try:
-            if munge:
-                cluster.start_munge()
-            cluster.start_controller()
-            for node in NODES:
-                cluster.start_node(node)
-            cluster.wait_until_idle()
-            yield cluster
-        finally:
-            for role in reversed(list(cluster.daemons)):
-                cluster.stop(role)
+def running_cluster(name="test", settings="", munge=None):
+    """`munge` is the socket of a munged that runs already."""
+    with tempfile.TemporaryDirectory() as folder, closing(Cluster(Path(folder), name, settings, munge)) as cluster:
+        if not munge:
+            cluster.start_munge()
+        cluster.start_controller()
+        for node in NODES:
+            cluster.start_node(node)
+        cluster.wait_until_idle()
+        yield cluster
 
 
 @contextmanager
