@@ -121,6 +121,10 @@ def test_other_columns_and_text_are_carried_as_written(tmp_path):
     assert read(tmp_path, text.replace(",x,", ",,")).utterances[1].extras == {"Condition": "", "to": "ann"}
 
 
+def test_a_cell_of_several_lines_may_stand_before_the_file(tmp_path):
+    assert read(tmp_path, 'start,text,file / 0,"two / lines",a.wav').utterances[0].text == "two\nlines"
+
+
 def test_own_labels_are_classes_and_are_reported(tmp_path):
     corpus = read(tmp_path, "file,emotion / a.wav,Proud / b.wav,proud / c.wav,?")
     assert [each.emotion for each in corpus.utterances] == ["proud", "proud", ""]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from affectmap.audio.source import is_audio_name
 from affectmap.corpora.corpus import UNKNOWN_SPEAKER, Corpus, Utterance
 from affectmap.corpora.emotions import class_named, review_own_classes
 from affectmap.corpora.ratings import RATER_WORDS, RatingColumns, names_a_dimension
@@ -141,7 +142,8 @@ def _join_rows(corpus: Corpus, sheet: Sheet, ratings: RatingColumns) -> None:
     clips = defaultdict(list)
     for row, utterance in zip(sheet.rows, corpus.utterances, strict=True):
         utterance.split = _split_of(row)
-        if not row.has("speaker"):
+        is_remark = len(row.cells) == 1 and not is_audio_name(row["file"])  # it is reported later, as a missing file
+        if not row.has("speaker") and not is_remark:
             utterance.speaker = ""
         elif row["speaker"].lower() in UNKNOWN_WORDS:
             utterance.speaker = UNKNOWN_SPEAKER
@@ -151,7 +153,7 @@ def _join_rows(corpus: Corpus, sheet: Sheet, ratings: RatingColumns) -> None:
         corpus.utterances.append(utterance := _joined_labels(listings))
         _add_ratings(corpus, utterance, [(row, raters(row["rater"]), ratings.of(row)) for row, _ in listings])
     blank = [listings[0][0].line for listings in clips.values() if not listings[0][1].speaker]
-    if blank and len(blank) < len(clips):
+    if blank and any(row.has("speaker") for row in sheet.rows):
         raise AffectmapError(
             f"{sheet.path}, column 'speaker': it is empty in line{'s' * (len(blank) > 1)} {_some(blank)}, so those "
             "rows cannot be kept apart from their speaker's others. Fill in every row (merged cells leave all but "

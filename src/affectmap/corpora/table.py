@@ -110,15 +110,13 @@ def _text_records(path: Path, lines: list[str], first: int, separator: str) -> I
     """A quoted cell may run over several lines, but not over one that looks like a row, nor to the end of the file."""
     line, width = first + 1, 0
     try:
-        for cells in _split((f"{each}\n" for each in (*lines[first:], "")), separator):
-            swallowed = lines[line : line + sum(cell.count("\n") for cell in cells)]
+        for cells in _split((f"{each}\n" for each in lines[first:]), separator):
+            swallowed = [each.split(separator) for cell in cells for each in cell.split("\n")[1:]]
+            if line + len(swallowed) > len(lines):
+                raise csv.Error("a quoted cell runs to the end of the file")
+            if width and any(len(parts) >= width or any(map(is_audio_name, parts[:-1])) for parts in swallowed):
+                raise csv.Error("a quoted cell runs into the next row")
             width = width or sum(map(bool, cells))
-            if swallowed or (cells and cells[-1].endswith("\n")):
-                if line + len(swallowed) >= len(lines) and cells[-1].endswith("\n\n"):
-                    raise csv.Error("a quoted cell runs to the end of the file")
-                for parts in (each.split(separator) for each in swallowed):
-                    if line > first + 1 and (len(parts) >= width or any(map(is_audio_name, parts))):
-                        raise csv.Error("a quoted cell runs into the next row")
             yield line, cells
             line += 1 + len(swallowed)
     except csv.Error as error:
@@ -129,7 +127,7 @@ def _read_text_table(path: Path, header: _Header) -> Iterable[Record]:
     text = read_text(path)
     if text.count("\n") > MOST_ROWS + HEADER_WITHIN_LINES:
         raise _too_long(path)
-    lines = text.split("\n")
+    lines = ["" if line.startswith("```") else line for line in text.split("\n")]  # as pasted from Markdown
     likeness = {
         (index, separator): header.likeness(next(_split([line[:10_000]], separator), []))
         for (index, line), separator in product(enumerate(lines[:HEADER_WITHIN_LINES]), SEPARATORS)
