@@ -18,6 +18,20 @@ class Cost(NamedTuple):
     cpu_seconds: float
 
 
+class Ratio(NamedTuple):
+    """How many times as fast as a peer. On a busy machine only the ratio of CPU seconds means anything."""
+
+    wall: float
+    cpu: float
+
+    @classmethod
+    def of(cls, peer: Cost, ours: Cost) -> "Ratio":
+        return cls(peer.seconds / ours.seconds, peer.cpu_seconds / ours.cpu_seconds)
+
+    def __str__(self) -> str:
+        return f"{self.cpu:.1f}× (wall {self.wall:.1f}×)"
+
+
 def timed(*command: object, cwd: Path | None = None) -> Cost:
     # A child's peak starts at its parent's, so a small process stands between them.
     between = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); "
@@ -39,10 +53,12 @@ def row(*cells: object) -> None:
     )
 
 
+parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)  # a benchmark may add its own options
+
+
 @contextmanager
 def benchmark(*, corpora: bool = True) -> Iterator[tuple[Path, Path]]:
     """The folder of corpora that the command line names, and an empty folder to work in."""
-    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
     if corpora:
         parser.add_argument("corpora", type=Path, help="holds emotale, emodb and ravdess")
     arguments = parser.parse_args()

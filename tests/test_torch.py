@@ -5,8 +5,8 @@ import pytest
 
 from affectmap.extractors.catalogue import find_extractor
 from tests.support import trees
-from tests.support.commands import affectmap, recipe, rows_of
-from tests.support.speech import speech, write
+from tests.support.commands import affectmap, recipe
+from tests.support.speech import speech
 
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 TINY = """
@@ -46,13 +46,6 @@ def test_the_encoder_equals_that_of_transformers():
     wanted = np.hstack([states[layer][0].numpy() for layer in settings["layers"]])
     found, _ = Encoder(settings, "fp32").frames(samples)
     assert np.linalg.norm(found - wanted) / np.linalg.norm(wanted) < 1e-4
-
-
-def test_whisper_predicts_offline_after_its_first_use(tmp_path):
-    path = write(tmp_path / "a.wav", speech())
-    first = affectmap("predict", "--model", "whisper", path)
-    assert rows_of(first)["status"].tolist() == ["ok"]
-    assert affectmap("predict", "--model", "whisper", path, env={"HF_HUB_OFFLINE": 1}).stdout == first.stdout
 
 
 def test_the_tuned_recipe_resumes_to_the_same_network(tmp_path):

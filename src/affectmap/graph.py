@@ -14,6 +14,9 @@ import numpy as np
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidProtobuf
+
+from affectmap.errors import AffectmapError
 
 Input = str | np.ndarray | np.generic | list[int]  # a value's name ("" skips an optional input), or a constant
 Attribute = int | float | str | Sequence[int]
@@ -114,4 +117,7 @@ def open_session(model: bytes | Path, *, quantised: bool = False) -> Session:
     options.log_severity_level = 3
     if quantised and signed_sums_overflow():
         options.add_session_config_entry("session.x64quantprecision", "1")  # unsigned weights, at half the speed
-    return Session(model, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS)
+    try:
+        return Session(model, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS)
+    except InvalidProtobuf:
+        raise AffectmapError(f"{model!s} is damaged. Delete it, and it will be made again.") from None

@@ -23,6 +23,8 @@ class Weights:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._model, self._revision = settings["model"], settings["revision"]
         self.name = f"{self._model}@{self._revision}"
+        if min(settings["layers"], default=0) < 1:
+            raise AffectmapError(f"{self._model} has no layer {min(settings['layers'], default=0)}. Count from 1.")
         self.depth = max(settings["layers"])
         self.folder = cache_folder() / "whisper" / self.name.replace("/", "--")
         self._parts = {"stem": (f"{PREFIX}conv", f"{PREFIX}embed_positions")}
