@@ -1,5 +1,6 @@
-"""affectmap embed with a full-size network, against Kaldi's stock command lines on the same cores."""
+"""affectmap embed with a full-size network, against Kaldi's stock command lines on the same cores; memory."""
 
+import resource
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,31 +8,37 @@ from pathlib import Path
 import kaldi_io
 import numpy as np
 
-from affectmap.audio.condition import condition
-from affectmap.audio.cutting import read_whole
-from affectmap.audio.source import Recording
-from affectmap.extraction.workers import write_wav
+from affectmap.extraction.workers import read_wav, write_wav
+from affectmap.extractors.catalogue import find_extractor
 from affectmap.places import usable_cores
-from benchmarks.inputs import SHAPES
-from benchmarks.measure import benchmark, python, row, timed
+from benchmarks.inputs import conditioned, long_files, short_clips, stereo_48k
+from benchmarks.limit import limits, rates
+from benchmarks.measure import Cost, Ratio, benchmark, parser, row, timed
 from tests.support.commands import AFFECTMAP
 from tests.support.stock import make_stock_folder, stock_extraction
 
-IN_PYTHON = """import affectmap, pathlib
-affectmap.Embedder(sys.argv[1], precision=sys.argv[2]).transform(sorted(pathlib.Path(sys.argv[3]).iterdir()))"""
+SHAPES = {"short": short_clips, "stereo": stereo_48k, "long": long_files}
 
 
-def stock(model: Path, audio: Path, folder: Path) -> tuple[float, dict[str, np.ndarray]]:
+def prepared(audio: Path, folder: Path) -> dict[str, Path]:
     """The peer gets a head start: its audio is conditioned beforehand, and it neither dithers nor compresses."""
     folder.mkdir()
-    wavs = {path.stem: folder / path.name for path in sorted(audio.iterdir())}
-    for path in wavs.values():
-        write_wav(path, condition(read_whole(Recording(str(audio / path.name))), normalise=False).samples)
-    cores, started = usable_cores(), time.perf_counter()
+    for path in audio.iterdir():
+        for samples in conditioned([str(path)], normalise=False):
+            write_wav(folder / path.name, samples)
+    return {path.stem: path for path in sorted(folder.iterdir())}
+
+
+def stock(model: Path, wavs: dict[str, Path], folder: Path) -> tuple[Cost, dict[str, np.ndarray]]:
+    def cpu_seconds() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    cores, started, spent = usable_cores(), time.perf_counter(), cpu_seconds()
     parts = {folder / f"job{job}": dict(list(wavs.items())[job::cores]) for job in range(min(cores, len(wavs)))}
     with ThreadPoolExecutor(cores) as pool:
         results = list(pool.map(lambda job: stock_extraction(model, parts[job], job), parts))
-    return time.perf_counter() - started, {key: vector for result in results for key, vector in result.items()}
+    cost = Cost(time.perf_counter() - started, np.nan, cpu_seconds() - spent)
+    return cost, {key: vector for result in results for key, vector in result.items()}
 
 
 def agreement(found: np.ndarray, wanted: np.ndarray) -> str:
@@ -43,16 +50,33 @@ def agreement(found: np.ndarray, wanted: np.ndarray) -> str:
     return f"relative error up to {error:.1e}; median centred cosine {np.median(cosines):.4f}"
 
 
+parser.add_argument("--shape", action="append", choices=[*SHAPES, "memory"], help="default: all")
+parser.add_argument("--native-only", action="store_true", help="leave out --engine kaldi")
 with benchmark() as (corpora, scratch):
-    model = make_stock_folder(scratch / "model")
-    row("input", "engine", "stock s", "command s", "ratio", "Python ratio", "agreement")
-    for number, (shape, make) in enumerate(SHAPES.items()):
-        audio = make(corpora, scratch / f"audio{number}")
-        peer, wanted = stock(model, audio, scratch / f"stock{number}")
-        for engine, precision in (("kaldi", "fp32"), ("native", "fp32"), ("native", "fast")):
-            options = ["--extractor", model, "--engine", engine, "--precision", precision, "--out", scratch / "out"]
-            ours = timed(*AFFECTMAP, "embed", *options, audio).seconds
+    options, model = parser.parse_args(), make_stock_folder(scratch / "model")
+    shapes = options.shape or [*SHAPES, "memory"]
+    engines = [("kaldi", "fp32")] * (not options.native_only) + [("native", "fp32"), ("native", "fast")]
+    embed = [*AFFECTMAP, "embed", "--out", scratch / "out", "--extractor"]
+    print(rates())
+    row("input", "engine", "stock's CPU s", "our CPU s", "the limit", "ratio", "peak MB", "agreement")
+    for shape in (shape for shape in shapes if shape in SHAPES):
+        audio = SHAPES[shape](corpora, scratch / shape)
+        wavs = prepared(audio, scratch / f"{shape}-prepared")
+        peer, wanted = stock(model, wavs, scratch / f"{shape}-stock")
+        least = limits(find_extractor(model), map(read_wav, wavs.values()))
+        for engine, precision in engines:
+            ours = timed(*embed, model, "--engine", engine, "--precision", precision, audio)
             found = dict(kaldi_io.read_vec_flt_ark(str(scratch / "out/xvector.ark")))
-            in_python = peer / python(IN_PYTHON, model, precision, audio).seconds if engine == "native" else ""
             verdict = agreement(*(np.stack([vectors[key] for key in wanted]) for vectors in (found, wanted)))
-            row(shape, f"{engine} {precision}", peer, ours, peer / ours, in_python, verdict)
+            seconds = peer.cpu_seconds, ours.cpu_seconds, least[precision]
+            row(shape, f"{engine} {precision}", *seconds, Ratio.of(peer, ours), round(ours.megabytes), verdict)
+    if "memory" in shapes:
+        audio = long_files(corpora, scratch / "memory", count=1, hours=3)
+        row("one file of three hours", "CPU s", "peak MB")
+        for name, extractor in {
+            "full-size": [model],
+            "tuned": ["tuned"],
+            "whisper fast": ["whisper", "--precision", "fast"],
+        }.items():
+            cost = timed(*embed, *extractor, audio)
+            row(name, cost.cpu_seconds, round(cost.megabytes))

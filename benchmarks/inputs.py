@@ -1,5 +1,7 @@
 """Real speech in the shapes that users bring."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
@@ -7,8 +9,9 @@ import numpy as np
 import soundfile
 import soxr
 
+from affectmap.audio.condition import condition
 from affectmap.audio.cutting import read_whole
-from affectmap.audio.source import SAMPLE_RATE, Recording
+from affectmap.audio.source import SAMPLE_RATE, Recording, UnusableAudio
 from affectmap.corpora.named import audio_files
 
 OPEN_CORPORA = ("emotale", "emodb", "ravdess")
@@ -21,6 +24,12 @@ def clip_files(corpora: Path) -> list[str]:
 def samples_of(file: str) -> np.ndarray:
     piece = read_whole(Recording(file))
     return soxr.resample(piece.samples[:, 0], piece.sample_rate, SAMPLE_RATE)
+
+
+def conditioned(files: Iterable[str], *, normalise: bool) -> Iterator[np.ndarray]:
+    for file in files:
+        with suppress(UnusableAudio):
+            yield condition(read_whole(Recording(file)), normalise=normalise).samples
 
 
 def short_clips(corpora: Path, folder: Path) -> Path:
@@ -47,6 +56,3 @@ def long_files(corpora: Path, folder: Path, count: int = 2, hours: float = 1) ->
             while output.frames < hours * 3600 * SAMPLE_RATE:
                 output.write(samples_of(next(files)))
     return folder
-
-
-SHAPES = {"short clips": short_clips, "48 kHz stereo": stereo_48k, "two hour-long files": long_files}

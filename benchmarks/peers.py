@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.measure import python
+from benchmarks.measure import Cost, python
 
 OPENSMILE = """import opensmile, os, pathlib
 smile = opensmile.Smile(
@@ -12,6 +12,6 @@ smile = opensmile.Smile(
 smile.process_files(pathlib.Path(sys.argv[1]).read_text().splitlines())"""
 
 
-def opensmile_seconds(files: list[str], scratch: Path) -> float:
+def opensmile(files: list[str], scratch: Path) -> Cost:
     (scratch / "files").write_text("\n".join(files))
-    return python(OPENSMILE, scratch / "files").seconds
+    return python(OPENSMILE, scratch / "files")

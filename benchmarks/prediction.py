@@ -1,34 +1,48 @@
-"""affectmap predict against openSMILE's eGeMAPS features alone; start-up; memory on three hours."""
+"""affectmap predict with both bundled models, against openSMILE's eGeMAPS features alone; start-up; memory."""
 
 import statistics
 
-import affectmap
-from affectmap.scale import DIMENSIONS
-from benchmarks.inputs import OPEN_CORPORA, clip_files, long_files, stereo_48k
-from benchmarks.measure import benchmark, python, row, timed
-from benchmarks.peers import opensmile_seconds
+from affectmap.extractors.catalogue import find_extractor
+from benchmarks.inputs import OPEN_CORPORA, clip_files, conditioned, long_files, stereo_48k
+from benchmarks.limit import limits, rates
+from benchmarks.measure import Ratio, benchmark, parser, row, timed
+from benchmarks.peers import opensmile
 from tests.support.commands import AFFECTMAP
 
+MODELS = ("tuned", "whisper")
+
+parser.add_argument("--hours", type=float, default=1, help="of each long file")
+parser.add_argument("--fp32", action="store_true", help="also time --precision fp32")
 with benchmark() as (corpora, scratch):
-    folders, files = [corpora / name for name in OPEN_CORPORA], clip_files(corpora)
-    inputs = {"the three corpora": (folders, files)}
+    options, files = parser.parse_args(), clip_files(corpora)
+    variants = [[], ["--precision", "fp32"]] if options.fp32 else [[]]
+    row("one clip from a cold start", "s", "CPU s")
+    for arguments in (["--help"], *(["predict", "--model", model, files[0]] for model in MODELS)):
+        costs = [timed(*AFFECTMAP, *arguments) for _ in range(6)][1:]  # the first may download
+        row(" ".join(arguments[:3]), *(statistics.median(cost[field] for cost in costs) for field in (0, 2)))
+
+    inputs = {"the three corpora": ([corpora / name for name in OPEN_CORPORA], files)}
     for shape, folder in (
-        ("48 kHz stereo", stereo_48k(corpora, scratch / "a")),
-        ("two hour-long files", long_files(corpora, scratch / "b")),
+        ("48 kHz stereo", stereo_48k(corpora, scratch / "stereo")),
+        ("two long files", long_files(corpora, scratch / "long", hours=options.hours)),
     ):
         inputs[shape] = [folder], list(map(str, folder.iterdir()))
-    row("input", "openSMILE s", "command s", "ratio", "Python ratio", "ratio at --precision fast")
+    row("input", "model", "openSMILE's CPU s", "our CPU s", "ratio", "peak MB")
     for shape, (paths, listed) in inputs.items():
-        peer, ours = opensmile_seconds(listed, scratch), timed(*AFFECTMAP, "predict", *paths).seconds
-        in_python = python("import affectmap; affectmap.load().predict(sys.argv[1:])", *paths).seconds
-        fast = timed(*AFFECTMAP, "predict", "--precision", "fast", *paths).seconds
-        row(shape, peer, ours, peer / ours, peer / in_python, peer / fast)
+        peer = opensmile(listed, scratch)
+        for arguments in ([model, *variant] for model in MODELS for variant in variants):
+            ours = timed(*AFFECTMAP, "predict", "--model", *arguments, *paths)
+            row(
+                shape,
+                " ".join(arguments),
+                peer.cpu_seconds,
+                ours.cpu_seconds,
+                Ratio.of(peer, ours),
+                round(ours.megabytes),
+            )
 
-    for name, arguments in (("one clip, s", ["predict", files[0]]), ("--help, s", ["--help"])):
-        row(name, statistics.median(timed(*AFFECTMAP, *arguments).seconds for _ in range(5)))
-    cost = timed(*AFFECTMAP, "predict", "--window", 3, "--hop", 1, long_files(corpora, scratch / "c", 1, 3))
-    row("three hours, --window 3 --hop 1: s, MB", *cost[:2])
-    exact, fast = (affectmap.load(precision=precision).predict(folders) for precision in ("fp32", "fast"))
-    row("scored ok", f"{(exact['status'] == 'ok').sum()} of {len(exact)}")
-    moves = (exact[list(DIMENSIONS)] - fast[list(DIMENSIONS)]).abs()
-    row("share of fast scores within 0.02 of fp32", *(moves < 0.02).mean().tolist())
+    print(rates())
+    row("the limit on the three corpora, CPU s", "fp32", "fast")
+    clips = list(conditioned(files, normalise=True))
+    for model in MODELS:
+        row(model, *limits(find_extractor(model), clips).values())
