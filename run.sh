@@ -5,11 +5,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 # An empty option takes its value from egs/<recipe>/recipe.toml.
 recipe=demo stage=0 stop_stage=99 work=. name='' corpora='' train='' test=''
-extractor='' engine='' regressor='' seed='' config='' nj='' cmd=''
+extractor='' embeddings='' engine='' regressor='' seed='' config='' nj='' cmd=''
 
 help_message="Usage: ./run.sh [options]
 
-  --recipe NAME     demo (default), open, paper, lui, voxceleb or tuned: see egs/
+  --recipe NAME     demo (default), open, paper or another folder in egs/; or the path of your own
   --stage N         first stage to run
   --stop-stage N    last stage to run
   --corpora DIR     holds one folder for each corpus
@@ -32,21 +32,43 @@ Running a command again redoes only what is missing or stale."
 
 . "$root/cmd.sh"
 . "$root/utils/parse_options.sh"
+(($# == 0)) || usage_error "unexpected argument '$1'."
 "$root/utils/setup.sh"
 . "$root/path.sh"
-. "$root/utils/begin_experiment.sh" # checks every option, then locks and records $work/exp/$name
+. "$root/utils/begin_experiment.sh" # checks the options, locks $exp, and defines the functions below
 
-if [[ -f $root/egs/$recipe/stages.sh ]]; then
+if [[ -n $own_stages ]]; then
   # shellcheck source=/dev/null
-  . "$root/egs/$recipe/stages.sh"
-  exit
+  . "$own_stages"
+  finish
 fi
 
-stage 0 "data directories and 16 kHz audio"          local/prepare_data.py
-stage 1 "MFCC"                                       local/make_mfcc.py
-stage 2 "energy VAD"                                 local/compute_vad.py
-stage 3 "x-vectors"                                  local/extract_xvectors.py
-stage 4 "one SVR for each dimension, in every fold"  local/train_svr.py
-stage 5 "activation, valence and dominance"          local/predict.py
-stage 6 "CCC, MAE and centroid distances"            local/score.py
-stage 7 "figures, RESULTS.md and report.html"        local/report.py
+stage 0 "data: corpora → data/<corpus>/{wav.scp,utt2spk,utt2valence,…}" \
+  cached local/prepare_data.py "$exp"
+
+list_data # data=(DATA...) and data_and_xvectors=(DATA "$exp/xvectors/<corpus>"...)
+
+if [[ $engine == kaldi ]]; then # the native engine starts from the audio
+  stage 1 "MFCC: wav.scp, conf/mfcc.conf → feats.scp" \
+    cached steps/make_mfcc.sh "${job_options[@]}" "${data[@]}"
+
+  stage 2 "VAD: feats.scp, conf/vad.conf → vad.scp" \
+    cached steps/compute_vad.sh "${job_options[@]}" "${data[@]}"
+fi
+
+stage 3 "x-vectors: data/<corpus> → xvectors/<corpus>/xvector.scp" \
+  cached steps/extract_xvectors.sh "${job_options[@]}" --engine "$engine" "$extractor" "${data_and_xvectors[@]}"
+
+stage 4 "train SVR: xvector.scp, utt2{activation,valence,dominance} → splits/, model/" \
+  cached local/train_svr.py "$exp" "${data_and_xvectors[@]}"
+
+stage 5 "predict: xvector.scp, each fold's SVR → results/predictions.csv" \
+  cached local/predict.py "$exp"
+
+stage 6 "score: predictions.csv → results/{scores,distances,centroids,hypothesis}.csv" \
+  cached local/score.py "$exp"
+
+stage 7 "report: results/*.csv → results/{RESULTS.md,report.html,figures/}" \
+  cached local/report.py "$exp"
+
+finish

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""One stage of the lui recipe."""
+"""One stage of the lui recipe: local/lui.py STAGE EXP."""
 
-from affectmap.recipes.experiment import run_stage
-from affectmap.recipes.lui import stages as lui
+from affectmap.recipes.lui import stages
+from affectmap.recipes.scripts import run_stages
 
-run_stage(lui.data, lui.features, lui.embeddings, lui.classify, lui.report)
+run_stages(stages.data, stages.features, stages.classify, stages.report)

@@ -1,12 +1,22 @@
 #!/usr/bin/env python3
-"""Stage 5: apply the regressors, and write results/predictions.csv."""
+from pathlib import Path
 
-from affectmap.recipes.experiment import Experiment, run_stage
-from affectmap.recipes.stamps import run_unless_done
+import click
 
-
-def predict(experiment: Experiment) -> None:
-    run_unless_done(experiment, 5, "affectmap.recipes.mapping.regression:predict", after=[4])
+from affectmap.recipes.scripts import exp_argument, open_experiment, run_script
+from affectmap.recipes.stamps import Stamp
 
 
-run_stage(predict)
+@click.command()
+@exp_argument
+def main(exp: Path) -> None:
+    """Apply the regressors of local/train_svr.py to its vectors, and write EXP/results/predictions.csv."""
+    experiment = open_experiment(exp)
+    if (stamp := Stamp(experiment, "predict", after=("train_svr",))).is_due():
+        from affectmap.recipes.mapping.regression import predict
+
+        with stamp.publishing() as out:
+            predict(experiment, out / "results")
+
+
+run_script(main)

@@ -1,7 +1,23 @@
 #!/usr/bin/env python3
-"""Stage 0: read the corpora, condition their audio, and write data/<corpus>."""
+from functools import partial
+from pathlib import Path
 
-from affectmap.recipes.experiment import run_stage
-from affectmap.recipes.extraction import prepare_data
+import click
 
-run_stage(prepare_data)
+from affectmap.recipes.data import Needs, prepare_data
+from affectmap.recipes.mapping.sets import require_trainable
+from affectmap.recipes.scripts import exp_argument, open_experiment, run_script
+
+
+@click.command()
+@exp_argument
+def main(exp: Path) -> None:
+    """Write data/<corpus> for each corpus of the experiment EXP, and list them in EXP/data.tsv.
+
+    For a data directory of your own, use steps/condition.sh.
+    """
+    experiment = open_experiment(exp)
+    prepare_data(experiment, Needs.of(experiment), check=partial(require_trainable, experiment))
+
+
+run_script(main)

@@ -1,12 +1,22 @@
 #!/usr/bin/env python3
-"""Stage 6: write the scores, centroids, distances and verdicts."""
+from pathlib import Path
 
-from affectmap.recipes.experiment import Experiment, run_stage
-from affectmap.recipes.stamps import run_unless_done
+import click
 
-
-def score(experiment: Experiment) -> None:
-    run_unless_done(experiment, 6, "affectmap.recipes.mapping.scores:score", after=[4, 5])
+from affectmap.recipes.scripts import exp_argument, open_experiment, run_script
+from affectmap.recipes.stamps import Stamp
 
 
-run_stage(score)
+@click.command()
+@exp_argument
+def main(exp: Path) -> None:
+    """From EXP/results/predictions.csv, write the scores, centroids, distances and verdicts beside it."""
+    experiment = open_experiment(exp)
+    if (stamp := Stamp(experiment, "score", after=("train_svr", "predict"))).is_due():
+        from affectmap.recipes.mapping.scores import score
+
+        with stamp.publishing() as out:
+            score(experiment, out / "results")
+
+
+run_script(main)

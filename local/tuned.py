@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""One stage of the tuned recipe."""
+"""One stage of the tuned recipe: local/tuned.py STAGE EXP."""
 
-from affectmap.recipes.experiment import run_stage
-from affectmap.recipes.tuned import stages as tuned
+from affectmap.recipes.scripts import run_stages
+from affectmap.recipes.tuned import stages
 
-run_stage(tuned.data, tuned.teacher, tuned.projection, tuned.views, tuned.student)
+run_stages(stages.data, stages.teacher, stages.projection, stages.views, stages.student)

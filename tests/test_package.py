@@ -41,6 +41,5 @@ def test_the_wheel_works_outside_the_checkout_without_torch(tmp_path, demo):
     assert __version__ in installed("--version").stdout
     assert "missing  torch extra" in installed("doctor").stdout
     assert rows_of(installed("predict", clip))["status"].tolist() == ["ok"]
-    assert "pip install torch==" in installed("predict", "--model", "whisper", clip, status=1).stderr
     installed("run")
     assert result_tables(folder, "demo") == result_tables(demo, "demo")

@@ -1,19 +1,18 @@
 # shellcheck shell=bash
 # Source this after setting defaults and $help_message. '--foo-bar VALUE' sets foo_bar, literally.
-# The options are those that the help message lists.
+# The options are those that the help message lists. The arguments after them stay in $@.
 
 usage_error() {
   echo "affectmap: error: $1 See --help." >&2
   exit 2
 }
 
-while (($#)); do
+while [[ ${1:-} == -* ]]; do
   option=${1%%=*}
   if [[ $option == --help || $option == -h ]]; then
     echo "${help_message:?}"
     exit 0
   fi
-  [[ $option == --* ]] || usage_error "unexpected argument '$1'."
   [[ $option =~ ^[a-z_-]+$ && ${help_message:?} == *$'\n'"  ${option//_/-} "* ]] || usage_error "unknown option '$option'."
   if [[ $1 == *=* ]]; then
     value=${1#*=}

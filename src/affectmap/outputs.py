@@ -81,10 +81,11 @@ class Owned:
             "edited since. Move or delete it, or write to another folder."
         )
 
-    def adopt(self, group: str, checksums: Mapping[str, str]) -> None:
-        """Take over files from before there were ledgers."""
+    def adopt(self, groups: Mapping[str, Mapping[str, str]]) -> None:
+        """Take over files from before there were ledgers. Each group gives the checksums of its own."""
         with self._changing() as ledger:
-            ledger["files"] = {name: [group, value] for name, value in checksums.items()} | ledger["files"]
+            files = {name: [group, value] for group, checksums in groups.items() for name, value in checksums.items()}
+            ledger["files"] = files | ledger["files"]
 
     @contextmanager
     def publishing(

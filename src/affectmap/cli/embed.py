@@ -29,7 +29,7 @@ def _adopt_output_without_ledger(out: Owned) -> None:
         listing, scp = ((out.folder / name).read_text(errors="replace").splitlines() for name in (LISTING, SCP))
         listed = {line.partition(",")[0] for line in listing}
         if listing[:1] == [",".join(COLUMNS)] and {line.partition(" ")[0] for line in scp} <= listed:
-            out.adopt("embed", {name: checksum(out.folder / name) for name in OUTPUTS})
+            out.adopt({"embed": {name: checksum(out.folder / name) for name in OUTPUTS}})
 
 
 def _write(

@@ -4,7 +4,6 @@ import platform
 import shutil
 import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
 
 import click
 
@@ -29,7 +28,7 @@ def _findings() -> Iterator[tuple[str, bool, str]]:
     from affectmap.corpora.catalogue import CORPORA
     from affectmap.corpora.download import downloaded_root
     from affectmap.extractors.catalogue import find_extractor
-    from affectmap.extractors.extras import INSTALL_COMMAND, has_torch
+    from affectmap.extractors.extras import has_torch, install_advice
     from affectmap.extractors.whisper.weights import has_weights
     from affectmap.extractors.xvector.public_model import cached_folder
     from affectmap.kaldi.binaries import installed_kaldi
@@ -45,8 +44,8 @@ def _findings() -> Iterator[tuple[str, bool, str]]:
         yield "Kaldi", bool(kaldi), kaldi or "a recipe installs it on first use, and so does 'affectmap fetch'"
     except AffectmapError as error:
         yield "Kaldi", False, str(error)
-    yield "torch extra", has_torch(), f"for Whisper and the tuned recipe: {INSTALL_COMMAND}"
-    cached = bool(find_spec("huggingface_hub")) and has_weights(find_extractor("whisper").settings)
+    yield "torch extra", has_torch(), f"for training, and hf: extractors. {install_advice()}"
+    cached = has_weights(find_extractor("whisper").settings)
     yield "Whisper's weights", cached, "affectmap fetch --recipe demo --extractor whisper"
     yield "VoxCeleb extractor", cached_folder().is_dir(), "affectmap fetch --recipe demo --extractor voxceleb"
     for name in (name for name, known in CORPORA.items() if known.download):

@@ -1,84 +1,41 @@
 """Validating, fixing, splitting, subsetting and combining Kaldi data directories."""
 
 import shutil
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Self, TypeVar
+from typing import TypeVar
 
-from affectmap.corpora.datadir import read_segments
+from affectmap.corpora.datadir import NO_LANGUAGE, read_segments
 from affectmap.errors import AffectmapError
-from affectmap.files import atomic_folder
-from affectmap.kaldi.tables import Table, is_data_dir, numbered_lines, read_table, spk2utt_of, write_table
+from affectmap.files import atomic_folder, digest_of_files, read_text, write_text
+from affectmap.kaldi.datadir import DataDir
+from affectmap.kaldi.tables import Table, numbered_lines, spk2utt_of
+from affectmap.outputs import Owned
 
 Key = TypeVar("Key")
-REQUIRED_FOR_EACH_UTTERANCE = ("utt2spk", "segments", "feats.scp", "vad.scp")
 
 
-def _keyed_by(name: str) -> str | None:
-    if name == "wav.scp" or name.startswith("reco2"):
-        return "recording"
-    if name == "cmvn.scp" or name.startswith("spk2"):
-        return "speaker"
-    return "utterance" if name in (*REQUIRED_FOR_EACH_UTTERANCE, "text") or name.startswith("utt2") else None
+def _read(folder: Path) -> DataDir:
+    if not (folder / "utt2spk").is_file():
+        raise AffectmapError(f"{folder} is not a data directory: it needs a wav.scp and an utt2spk.")
+    if (folder / "segments").is_file():
+        read_segments(folder / "segments")
+    return DataDir.read(folder)
 
 
-@dataclass
-class DataDir:
-    """A data directory's tables. spk2utt is not among them: it is always made from utt2spk."""
-
-    tables: dict[str, Table]
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        if not is_data_dir(folder) or not (folder / "utt2spk").is_file():
-            raise AffectmapError(f"{folder} is not a data directory: it needs a wav.scp and an utt2spk.")
-        if (folder / "segments").is_file():
-            read_segments(folder / "segments")
-        paths = (path for path in sorted(folder.iterdir()) if path.is_file() and path.name != "spk2utt")
-        return cls({path.name: read_table(path) for path in paths if _keyed_by(path.name)})
-
-    @property
-    def utterances(self) -> list[str]:
-        return sorted(self.tables["utt2spk"])
-
-    def _recording_of(self, utterance: str) -> str:
-        return self.tables["segments"][utterance].split()[0] if "segments" in self.tables else utterance
-
-    def complete_utterances(self) -> set[str]:
-        listed = set.intersection(
-            *(set(self.tables[name]) for name in REQUIRED_FOR_EACH_UTTERANCE if name in self.tables)
-        )
-        return {utterance for utterance in listed if self._recording_of(utterance) in self.tables["wav.scp"]}
-
-    def only(self, utterances: Collection[str]) -> "DataDir":
-        wanted = {
-            "utterance": set(utterances),
-            "recording": set(map(self._recording_of, utterances)),
-            "speaker": {self.tables["utt2spk"][utterance] for utterance in utterances},
-        }
-        return DataDir(
-            {
-                name: {key: table[key] for key in wanted[str(_keyed_by(name))] if key in table}
-                for name, table in self.tables.items()
-            }
-        )
-
-    def write(self, folder: Path) -> None:
-        for name, table in (self.tables | {"spk2utt": spk2utt_of(self.tables["utt2spk"])}).items():
-            write_table(folder / name, table)
-
-    def write_new(self, folder: Path) -> None:
-        if folder.exists() and any(folder.iterdir()):
-            raise AffectmapError(f"{folder} already has files in it. Name a new folder, or remove this one.")
-        with atomic_folder(folder) as draft:
-            self.write(draft)
+def _write_new(data: DataDir, folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise AffectmapError(f"{folder} already has files in it. Name a new folder, or remove this one.")
+    with atomic_folder(folder) as draft:
+        data.write(draft)
+        for conf in data.folder.glob("conf/*.conf"):
+            write_text(draft / "conf" / conf.name, read_text(conf))
 
 
 def problems(folder: Path) -> Iterator[str]:
-    data = DataDir.read(folder)
+    data = _read(folder)
     complete = data.only(data.complete_utterances())
     for name, table in data.tables.items():
         entries = numbered_lines(folder / name)
@@ -94,7 +51,7 @@ def problems(folder: Path) -> Iterator[str]:
         for _, key, value in (numbered_lines(folder / "spk2utt") if (folder / "spk2utt").is_file() else [])
     ] != [(key, value.split()) for key, value in sorted(spk2utt_of(speakers).items())]:
         yield f"{folder / 'spk2utt'} is not the sorted inverse of utt2spk"
-    if any(speakers[before] > speakers[after] for before, after in pairwise(data.utterances)):
+    if any(speakers[before] > speakers[after] for before, after in pairwise(sorted(speakers))):
         yield (
             f"{folder / 'utt2spk'} is not also sorted by speaker: start each utterance's id with its speaker's and '-'"
         )
@@ -102,7 +59,7 @@ def problems(folder: Path) -> Iterator[str]:
 
 def fix(folder: Path) -> tuple[list[str], Path]:
     """Sort, and drop utterances that some table lacks. Returns those, and where the old tables are kept."""
-    data = DataDir.read(folder)
+    data = _read(folder)
     if not (complete := data.complete_utterances()):
         raise AffectmapError(
             f"no utterance of {folder} is in all of its tables, so nothing was changed. Check the ids."
@@ -113,13 +70,13 @@ def fix(folder: Path) -> tuple[list[str], Path]:
         if (folder / name).exists():
             shutil.copyfile(folder / name, backup / name)
     data.only(complete).write(folder)
-    listed = {*data.utterances, *data.tables.get("segments", data.tables["wav.scp"])}
+    listed = {*data.utterances, *data["utt2spk"]}
     return sorted(listed - complete), backup
 
 
 def _read_complete(folder: Path) -> DataDir:
-    data = DataDir.read(folder)
-    if incomplete := set(data.utterances) - data.complete_utterances():
+    data = _read(folder)
+    if incomplete := {*data.utterances, *data["utt2spk"]} - data.complete_utterances():
         raise AffectmapError(f"{folder}: '{min(incomplete)}' is missing from a table. Run 'affectmap data fix' first.")
     return data
 
@@ -129,7 +86,7 @@ def split(folder: Path, count: int) -> list[Path]:
     data = _read_complete(folder)
     utterances = data.utterances
     count = min(count, len(utterances))
-    with atomic_folder(folder / f"split{count}utt") as draft:
+    with Owned(folder / f"split{count}utt").publishing("split", whole=True) as draft:
         for part in range(count):
             data.only(utterances[part * len(utterances) // count : (part + 1) * len(utterances) // count]).write(
                 draft / str(part + 1)
@@ -153,7 +110,7 @@ def subset(
     kept = evenly_thinned(kept, count or len(kept))
     if not kept:
         raise AffectmapError(f"no utterance of {source} is left. Check the lists.")
-    data.only(kept).write_new(target)
+    _write_new(data.only(kept), target)
     return len(kept)
 
 
@@ -169,13 +126,20 @@ def combine(target: Path, sources: Sequence[Path]) -> list[str]:
             part.tables.setdefault("segments", {key: f"{key} 0 -1" for key in part.utterances})
     names = {name for part in parts for name in part.tables}
     left_out = sorted(
-        name for name in names if name.endswith(".scp") and any(name not in part.tables for part in parts)
+        name
+        for name in names
+        if name.endswith((".scp", "2dur", "2num_frames")) and any(name not in part.tables for part in parts)
     )
     tables: dict[str, Table] = {name: {} for name in names.difference(left_out)}
+    for part in parts:  # Kaldi wants these whole
+        for name, nothing in (("text", '""'), ("utt2lang", NO_LANGUAGE), ("utt2uniq", None)):
+            if name in tables and name not in part.tables:
+                part.tables[name] = {key: nothing or key for key in part.utterances}
     for source, part in zip(sources, parts, strict=True):
         for name in tables.keys() & part.tables.keys():
             for key, value in part.tables[name].items():
                 if tables[name].setdefault(key, value) != value:
                     raise AffectmapError(f"{source / name}: '{key}' means something else in another source. Rename it.")
-    DataDir(tables).write_new(target)
+    confs = {digest_of_files(source.glob("conf/*.conf")) for source in sources}
+    _write_new(DataDir(tables, sources[0] if len(confs) == 1 else target), target)
     return left_out

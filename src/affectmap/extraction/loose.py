@@ -8,7 +8,10 @@ import numpy as np
 
 from affectmap.audio.source import UnusableAudio
 from affectmap.corpora.corpus import Corpus
-from affectmap.extraction.pipeline import add_features, add_vad, add_vectors, condition_clips, usable
+from affectmap.corpora.datadir import data_dir_of, reasons_of
+from affectmap.extraction.conditioning import condition_data
+from affectmap.extraction.features import mfcc_of, vad_of
+from affectmap.extraction.vectors import vectors_of
 from affectmap.extractors.protocol import Extractor
 from affectmap.jobs.runner import Jobs
 from affectmap.kaldi.ark import read_entries
@@ -22,11 +25,14 @@ def embed_with_kaldi(
     extractor.prepare("kaldi")
     assert extractor.front_end
     jobs = Jobs(work.absolute(), count=job_count or usable_cores())
-    clips = condition_clips(jobs, corpus.utterances, extractor.normalise)
-    add_features(jobs, clips, extractor.front_end)
-    add_vad(jobs, clips, extractor.front_end)
-    add_vectors(jobs, clips, extractor, "kaldi")
-    vectors = read_entries((clip.vector for clip in usable(clips)), jobs.work)
-    for clip in clips:
-        yield UnusableAudio(clip.skipped.reason, clip.skipped.status) if clip.skipped else next(vectors)
+    (conditioned,) = condition_data(jobs, [data_dir_of(corpus)], extractor.normalise)
+    data = conditioned.data
+    (data.tables["feats.scp"],) = mfcc_of(jobs, [data], extractor.front_end.mfcc)
+    (data.tables["vad.scp"],) = vad_of(jobs, [data], extractor.front_end.vad)
+    ((locations, reasons),) = vectors_of(jobs, [data], extractor, "kaldi")
+    faults = {each.utterance: UnusableAudio(each.reason, each.status) for each in reasons_of(conditioned.set_aside)}
+    faults |= {key: UnusableAudio(*reversed(line.split(maxsplit=1))) for key, line in reasons.items()}
+    vectors = read_entries(locations[each.id] for each in corpus.utterances if each.id in locations)
+    for utterance in corpus.utterances:
+        yield faults[utterance.id] if utterance.id in faults else next(vectors)
     shutil.rmtree(work)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from affectmap.errors import AffectmapError, unknown
 from affectmap.extractors.lfpc.extractor import LfpcExtractor
-from affectmap.extractors.protocol import Extractor
+from affectmap.extractors.protocol import ENGINES, Extractor
 from affectmap.extractors.stored import DESCRIPTION, read_description
 from affectmap.extractors.whisper.extractor import WhisperExtractor
 from affectmap.extractors.xvector.extractor import XvectorExtractor
@@ -23,6 +23,13 @@ def open_extractor(folder: Path) -> Extractor:
         if not (folder / needed).is_file():
             raise AffectmapError(f"{folder} has no {needed}. Give the folder that holds it.")
     return kind(folder, described.name, described.normalise, described.training_corpora, described.settings)
+
+
+def choose_engine(extractor: Extractor, engine: str | None) -> str:
+    """The engine asked for, unless this kind has only another."""
+    if engine and engine not in ENGINES:
+        raise unknown("engine", engine, ENGINES)
+    return engine if engine and engine in extractor.engines else extractor.engines[0]
 
 
 def find_extractor(name: str | Path) -> Extractor:

@@ -34,6 +34,8 @@ class Extractor(ABC):
     required_files: ClassVar[tuple[str, ...]] = ()
     optional_files: ClassVar[tuple[str, ...]] = ()
     engines: ClassVar[tuple[str, ...]] = ("native",)
+    mixes_units: ClassVar[bool] = False  # its values are separate measures, so each needs a scale of its own
+    takes_audio: ClassVar[bool] = True  # if not, it gives scores but no model
 
     @abstractmethod
     def _load(self, precision: str) -> Embed:
@@ -56,6 +58,11 @@ class Extractor(ABC):
     def front_end(self) -> FrontEnd | None:
         """The options of Kaldi's feature binaries, for a kind that takes their features."""
         return None
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        """The packages whose code its vectors depend on."""
+        return (type(self).__module__.rpartition(".")[0],)
 
     @property
     def files(self) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from kaldiio.matio import read_matrix_or_vector, write_array
+from kaldiio.matio import read_ascii_mat, read_matrix_or_vector, write_array
 
 from affectmap.errors import AffectmapError
 
@@ -26,6 +26,8 @@ def read_entries(locations: Iterable[str], work: Path = Path()) -> Iterator[np.n
         opened: dict[str, IO[bytes]] = {}
         for location in locations:
             path, _, offset = location.rpartition(":")
+            if not offset.isdecimal():  # a file of one entry
+                path, offset = location, "0"
             try:
                 if path not in opened:
                     if len(opened) > 200:  # stay under the limit on open files
@@ -33,6 +35,11 @@ def read_entries(locations: Iterable[str], work: Path = Path()) -> Iterator[np.n
                         opened.clear()
                     opened[path] = stack.enter_context((work / path).open("rb"))
                 opened[path].seek(int(offset))
-                yield read_matrix_or_vector(opened[path])
-            except (OSError, ValueError, AssertionError, struct.error):
-                raise AffectmapError(f"cannot read {location}. Run again from stage 0 to remake it.") from None
+                is_binary = opened[path].read(2) == b"\0B"
+                opened[path].seek(int(offset))
+                yield (read_matrix_or_vector if is_binary else read_ascii_mat)(opened[path])
+            except (OSError, ValueError, AssertionError, RuntimeError, struct.error):
+                raise AffectmapError(
+                    f"cannot read {location} as a Kaldi vector or matrix. Check the path, or make it again: "
+                    "a recipe does when it is run from the start."
+                ) from None

@@ -51,6 +51,18 @@ class _KaldiOptions:
                 raise AffectmapError(f"--{option}={text} in the front end's conf files is not a valid value.") from None
         return cls(**values)
 
+    @classmethod
+    def differences(cls, given: Options, wanted: Options) -> str:
+        """The options in which two conf files differ, in words. Spelling out a default is no difference."""
+        first, second = (each | _by_option(cls.parse(each, strict=False)) for each in (given, wanted))
+        names = sorted(name for name in first.keys() | second.keys() if first.get(name) != second.get(name))
+        return ", ".join(f"--{name}={first.get(name, '')} in place of {second.get(name, 'none')}" for name in names)
+
+
+def _by_option(options: Any) -> Options:
+    values = {name.replace("_", "-"): value for name, value in asdict(options).items()}
+    return {name: f"{value:g}" if type(value) in (int, float) else str(value).lower() for name, value in values.items()}
+
 
 @dataclass(frozen=True)
 class MfccOptions(_KaldiOptions):

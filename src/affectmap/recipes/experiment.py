@@ -1,23 +1,34 @@
-"""One experiment: its checked options and its folders. A stage script gets nothing else."""
+"""One experiment: its checked options, its settings and its folders. It is kept in experiment.json."""
 
-import argparse
+import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from affectmap.corpora.catalogue import SYNTHETIC
-from affectmap.errors import AffectmapError, reported
+from affectmap.errors import AffectmapError
 from affectmap.extractors.catalogue import open_extractor
+from affectmap.extractors.given.extractor import GivenVectors
 from affectmap.extractors.protocol import Extractor
-from affectmap.files import read_json
-from affectmap.jobs.launcher import stop_with_parent
-from affectmap.jobs.runner import STORE, Jobs, NotComputed
+from affectmap.files import read_json, write_json
+from affectmap.jobs.runner import STORE, Jobs
+from affectmap.outputs import Owned
+from affectmap.places import usable_cores
 
 RECORD = "experiment.json"
+MOST_JOBS = 10_000
+
+
+def whole_number(name: str, text: str | int, lowest: int, highest: int) -> int:
+    if not re.fullmatch(r"\d{1,12}", str(text)) or not lowest <= int(text) <= highest:
+        raise AffectmapError(f"--{name} takes a whole number from {lowest} to {highest}, not '{text}'.")
+    return int(text)
+
+
+def job_count(nj: str | None) -> int:
+    return whole_number("nj", nj or usable_cores(), 1, MOST_JOBS)
 
 
 @dataclass
@@ -25,23 +36,51 @@ class Experiment:
     recipe: str
     name: str
     work: str
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # in the shape that its kind's settings.py declares
     options: dict[str, str]  # as given, or as kept from the run that did the earlier stages
     nj: int
     launcher: list[str]
     seed: int
+    kind: str = "mapping"
+    location: str = ""  # its folder, if that is not WORK/exp/NAME
     engine: str = "kaldi"
     extractor_folder: str = ""
     extractor_name: str = ""
     regressor: str = ""
     corpora: dict[str, str] = field(default_factory=dict)  # each one's folder
+    data: dict[str, str] = field(default_factory=dict)  # each one's data directory, once it has been prepared
+    vectors: dict[str, str] = field(default_factory=dict)  # each one's xvector.scp, once a stage has been given it
     sets: dict[str, list[str]] = field(default_factory=dict)
     main: str = ""
     left_out: list[str] = field(default_factory=list)
 
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        if not (folder / RECORD).is_file():
+            raise AffectmapError(f"{folder} has no {RECORD}. Give the folder that run.sh or local/train_svr.py made.")
+        try:
+            return cls(**read_json(folder / RECORD) | {"location": str(folder.absolute())})
+        except TypeError:
+            raise AffectmapError(
+                f"{folder / RECORD} is not the record of an experiment. Move it, or use another --name."
+            ) from None
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "location"}
+
+    def save(self) -> None:
+        with self.owned.publishing("record") as draft:
+            write_json(draft / RECORD, self.record)
+
     @property
     def folder(self) -> Path:
-        return Path(self.work, "exp", self.name)
+        return Path(self.location) if self.location else Path(self.work, "exp", self.name)
+
+    @property
+    def owned(self) -> Owned:
+        """Everything in the folder is written through this: `with experiment.owned.publishing(NAME) as out`."""
+        return Owned(self.folder)
 
     @property
     def results(self) -> Path:
@@ -57,36 +96,16 @@ class Experiment:
 
     @cached_property
     def jobs(self) -> Jobs:
-        return Jobs(Path(self.work), self.launcher, self.nj, self.folder / "log")
+        return Jobs(Path(self.work), self.launcher, self.nj, self.folder / "log", Path(sys.argv[0]).stem)
 
     @cached_property
     def extractor(self) -> Extractor:
+        if not self.extractor_folder:
+            return GivenVectors(self.folder, self.extractor_name)
         extractor = open_extractor(Path(self.extractor_folder))
         extractor.name = self.extractor_name
         return extractor
 
-    def missing(self, what: str, stage: int) -> AffectmapError:
-        return AffectmapError(
-            f"{what} missing or out of date in {self.folder}. Run stage {stage} first: --stage {stage}."
-        )
-
-    @contextmanager
-    def needing(self, stage_of_step: dict[str, int]) -> Iterator[None]:
-        """Name the stage to run when a step's stored results turn out to be missing."""
-        try:
-            yield
-        except NotComputed as error:
-            name = error.name
-            raise self.missing(f"the results of '{name}' are", stage_of_step[name]) from None
-
-
-def run_stage(*stages: Callable[[Experiment], None]) -> None:
-    """The command line of a script in local/. With several stages, its first argument picks one by name."""
-    by_name = {stage.__name__: stage for stage in stages}
-    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
-    parser.add_argument("step", choices=by_name, nargs="?" if len(stages) == 1 else None, default=stages[0].__name__)
-    parser.add_argument("experiment", type=Path, help="the experiment's folder, such as exp/demo")
-    arguments = parser.parse_args()
-    with reported():
-        stop_with_parent()
-        by_name[arguments.step](Experiment(**read_json(arguments.experiment / RECORD)))
+    def use_extractor(self, extractor: Extractor, engine: str) -> None:
+        self.extractor_folder = str(extractor.folder) if extractor.takes_audio else ""
+        self.extractor, self.extractor_name, self.engine = extractor, extractor.name, engine

@@ -1,39 +1,62 @@
-"""Which corpora an experiment uses, and which training sets they allow."""
+"""Which corpora and which extractor an experiment uses."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from affectmap.corpora.catalogue import CORPORA, SYNTHETIC
-from affectmap.corpora.corpus import corpora_of
+from affectmap.corpora.datadir import read_about
 from affectmap.corpora.download import downloaded_root
-from affectmap.corpora.reading import corpus_name, find_corpora, manifest_in
-from affectmap.errors import AffectmapError
-from affectmap.files import read_json
+from affectmap.corpora.reading import find_corpora
+from affectmap.errors import AffectmapError, say
+from affectmap.extractors.catalogue import choose_engine, find_extractor
+from affectmap.kaldi.frontend import CONF_FILES, FrontEnd
 from affectmap.kaldi.tables import is_data_dir
-from affectmap.recipes.experiment import Experiment
+from affectmap.recipes import first_release
+from affectmap.recipes.experiment import RECORD, Experiment
+
+
+def _prepared(experiment: Experiment) -> dict[str, Path]:
+    """The corpora of this experiment's earlier stages, else all that the work folder has data directories of."""
+    if (experiment.folder / RECORD).is_file():
+        roots = {name: Path(root) for name, root in Experiment.load(experiment.folder).corpora.items()}
+    else:
+        abouts = {folder.name: read_about(folder) for folder in Path(experiment.work).glob("data/*/")}
+        roots = first_release.prepared_corpora(experiment.store)
+        roots |= {name: Path(about.root) for name, about in abouts.items() if about.name == name}
+    return {name: root for name, root in sorted(roots.items()) if name not in SYNTHETIC}
+
+
+def _is_second_front_end(folder: Path) -> bool:
+    about = read_about(folder)
+    return Path(about.root).parent.resolve() == folder.parent.resolve() and folder.name.startswith(f"{about.name}_")
 
 
 class Holdings:
-    """The corpora at hand: under --corpora, else prepared by an earlier run, else those that can be fetched."""
+    """The corpora at hand: under --corpora, else prepared by an earlier run, else those that can be fetched.
 
-    def __init__(self, experiment: Experiment, fetchable: Sequence[str]) -> None:
+    A corpus that is asked for by name may also be a data directory that the user has put in WORK/data.
+    """
+
+    def __init__(self, experiment: Experiment, wanted: Sequence[str], at_hand: dict[str, Path] | None = None) -> None:
         self._parent = experiment.options.get("corpora")
-        self.folders: dict[str, Path] = {}
-        for name in fetchable:
+        self.folders = at_hand or self._find(experiment, wanted)
+
+    def _find(self, experiment: Experiment, wanted: Sequence[str]) -> dict[str, Path]:
+        folders = {}
+        for name in wanted:
             if name in SYNTHETIC:
-                self.folders[name] = experiment.store / "synthetic" / name
+                folders[name] = experiment.store / "synthetic" / name
             elif not self._parent and name in CORPORA and CORPORA[name].download:
-                self.folders[name] = downloaded_root(name)
+                folders[name] = downloaded_root(name)
         if self._parent:
             found, others = find_corpora(Path(self._parent))
-            self.folders |= found
+            folders |= {name: each for name, each in found.items() if name in wanted or not _is_second_front_end(each)}
             strangers = [name for name in others if name not in ("voxceleb1", "voxceleb2", "musan", "rirs")]
             experiment.left_out += [f"{name}: not a known corpus, and it has no manifest.csv" for name in strangers]
-        elif int(experiment.options["stage"]) > 0 and not set(fetchable) & SYNTHETIC.keys():
-            prepared = {path.stem: Path(read_json(path)["root"]) for path in experiment.store.glob("corpora/*.json")}
-            self.folders = {
-                name: root for name, root in sorted(prepared.items()) if name not in SYNTHETIC
-            } or self.folders
+        elif int(experiment.options["stage"]) > 0 and not set(wanted) & SYNTHETIC.keys():
+            folders = _prepared(experiment) or folders
+        own = {name: Path(experiment.work, "data", name) for name in wanted if name not in folders}
+        return folders | {name: folder for name, folder in own.items() if is_data_dir(folder)}
 
     def absence(self, name: str) -> str:
         place = (
@@ -54,47 +77,11 @@ class Holdings:
         return AffectmapError("\n  ".join(["missing corpus", *map(self.absence, names), f"{at_hand} {advice}".strip()]))
 
 
-def _listed(text: str) -> list[str]:
-    return list(dict.fromkeys(corpus_name(name.strip()) for name in text.split(",") if name.strip()))
-
-
-def choose_sets(experiment: Experiment) -> None:
-    """Fill in the experiment's corpora, training sets and main set."""
-    wanted, named = experiment.settings["experiment"], experiment.settings["sets"]
-    train, test = (_listed(experiment.options.get(option, "")) for option in ("train", "test"))
-    sets = {name: named.get(name, [name]) for name in train or wanted["train"] or [wanted["main"]]}
-    asked = corpora_of([*(part for parts in sets.values() for part in parts), *test])
-    holdings = Holdings(experiment, [*wanted["fetch"], *asked])
-    if train:
-        holdings.require(asked)
-    else:
-        sets.setdefault(wanted["main"], named.get(wanted["main"], [wanted["main"]]))
-        needed = corpora_of([part for parts in sets.values() for part in parts])
-        absent = [name for name in needed if name not in holdings.folders]
-        sets = {name: parts for name, parts in sets.items() if not set(corpora_of(parts)) & set(absent)}
-        if not sets:
-            raise holdings.lacking(absent, "--train names another rated corpus to train on.")
-        experiment.left_out += map(holdings.absence, absent)
-
-    everything = list(dict.fromkeys(part for parts in sets.values() for part in parts))
-    if not train and wanted["main"] in sets:
-        experiment.main = wanted["main"]
-    else:
-        same = (name for name, parts in (sets | named).items() if set(parts) == set(everything))
-        experiment.main = next(same, "+".join(sets))
-        sets[experiment.main] = everything
-    training = corpora_of(everything)
-    for name in training:
-        folder = holdings.folders[name]
-        if name in CORPORA and not (CORPORA[name].has_ratings or manifest_in(folder) or is_data_dir(folder)):
-            raise AffectmapError(f"{name} has emotion classes but no ratings, so it cannot train. Put it in --test.")
-
-    if not test:
-        test = [name for name in wanted["test"] or holdings.folders if name in holdings.folders]
-        experiment.left_out += [holdings.absence(name) for name in wanted["test"] if name not in holdings.folders]
-        unused = [name for name in holdings.folders if name not in (*training, *test)]
-        experiment.left_out += [
-            f"{name}: not one of this recipe's corpora; name it in --test to map it" for name in unused
-        ]
-    experiment.sets = sets
-    experiment.corpora = holdings.require(list(dict.fromkeys([*training, *test])))
+def choose_extractor(experiment: Experiment) -> None:
+    extractor = find_extractor(experiment.options.get("extractor", experiment.settings["experiment"]["extractor"]))
+    experiment.use_extractor(extractor, choose_engine(extractor, experiment.options.get("engine")))
+    if extractor.front_end:
+        usual = FrontEnd.find()
+        if own := [name for name in CONF_FILES if getattr(extractor.front_end, name) != getattr(usual, name)]:
+            unused = ", ".join(f"conf/{name}.conf" for name in own)
+            say(f"The extractor '{extractor.name}' brings its own front end, in {extractor.folder}. Not used: {unused}")

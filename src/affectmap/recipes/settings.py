@@ -1,36 +1,34 @@
-"""A recipe's settings: its recipe.toml, with the user's --config on top."""
+"""A recipe's folder and its settings: recipe.toml over that of its base, with the user's --config on top."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
 
 from affectmap.errors import AffectmapError, unknown
 from affectmap.files import read_text
 from affectmap.places import RECIPE_TREE
+from affectmap.recipes.catalogue import KINDS
 
 Settings = dict[str, Any]
-OPEN_TABLES = ("sets",)  # their keys are the user's to name
-CHOICES = {
-    "regression.scalings": ("none", "standard"),
-    "experiment.protocols": ("speaker", "speaker-text", "cross-corpus", "random", "kfold"),
-    **{
-        f"{table}.{name}": values
-        for table in ("features", "alternatives")
-        for name, values in {
-            "energy_reference": ("sample", "frame", "full-scale"),
-            "energy_over_time": ("mean", "sum"),
-            "normalise_in": ("amplitude", "power", "decibel"),
-        }.items()
-    },
-}
-MAY_BE_EMPTY = ("experiment.train", "experiment.test", "experiment.compare", "alternatives.")
-# Every other number must be above zero.
-MAY_BE_ZERO = ("_share", "_weight", "_db", "dropout", "decay", "shrink", "momentum", "seed", "hold_out_every", "scale",
-               "-window", "emphasis", "offsets", "-context", "-freq", "threshold", "subset")  # fmt: skip
+Layer = tuple[Path, Settings]
 
 
-def recipe_names() -> list[str]:
-    return sorted(path.parent.name for path in RECIPE_TREE.glob("egs/*/recipe.toml"))
+class Recipe(NamedTuple):
+    name: str
+    kind: str
+    settings: Settings
+    stages: Path | None  # its own stages.sh, or its base's; without one, those in run.sh are run
+
+
+def _folder_of(recipe: str) -> Path:
+    """A name is looked for in egs/, here and then beside run.sh. Anything else is a folder's path."""
+    named = {path.parent.name: path.parent for top in (RECIPE_TREE, Path()) for path in top.glob("egs/*/recipe.toml")}
+    if not (folder := named.get(recipe, Path(recipe))).joinpath("recipe.toml").is_file():
+        raise unknown("recipe", recipe, named)
+    return folder.resolve()
 
 
 def _read(path: Path) -> Settings:
@@ -40,53 +38,64 @@ def _read(path: Path) -> Settings:
         raise AffectmapError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _check_value(name: str, value: Any, default: Any) -> None:
-    wanted = (int, float) if type(default) is float else (type(default),)
-    if type(value) not in wanted:
-        raise AffectmapError(
-            f"{name} must be like {str(default).lower() if type(default) is bool else repr(default)}, not {value!r}."
-        )
-    if isinstance(value, list):
-        if not value and not name.startswith(MAY_BE_EMPTY):
-            raise AffectmapError(f"{name} must not be empty.")
-        for element in value:
-            _check_value(name, element, default[0] if default else "text")
-    elif name in CHOICES and value not in CHOICES[name]:
-        raise unknown(f"value of {name},", value, CHOICES[name])
-    elif type(value) in (int, float) and not value > 0 and not name.endswith(MAY_BE_ZERO):
-        raise AffectmapError(f"{name} must be above zero, not {value}.")
+def _layers(recipe: str) -> list[Layer]:
+    """Its base's recipe.toml comes before its own."""
+    layers: list[Layer] = []
+    while recipe:
+        path = _folder_of(recipe) / "recipe.toml"
+        if any(path == earlier for earlier, _ in layers):
+            raise AffectmapError(f"{path} is its own base. Name another recipe in 'base'.")
+        layers.insert(0, (path, _read(path)))
+        recipe = str(layers[0][1].pop("base", ""))
+    return layers
 
 
-def _override(defaults: Settings, given: Settings, prefix: str = "") -> Settings:
-    merged = dict(defaults)
-    for key, value in given.items():
-        if prefix.rstrip(".") in OPEN_TABLES:
-            _check_value(prefix + key, value, ["corpus"])
-        elif key not in defaults:
-            inside = [
-                f"{table}.{name}" for table, names in defaults.items() if isinstance(names, dict) for name in names
-            ]
-            raise unknown("setting", prefix + key, inside or [prefix + name for name in defaults])
-        elif isinstance(defaults[key], dict) and isinstance(value, dict):
-            value = _override(defaults[key], value, f"{prefix}{key}.")
-        else:
-            _check_value(prefix + key, value, defaults[key])
-        merged[key] = value
+def _merged(layers: Sequence[Layer]) -> Settings:
+    merged: Settings = {}
+    for _, layer in layers:
+        for name, table in layer.items():
+            are_tables = isinstance(table, dict) and isinstance(merged.get(name), dict)
+            merged[name] = merged[name] | table if are_tables else table
     return merged
 
 
-def load_settings(recipe: str, config: Path | None = None) -> Settings:
-    """A recipe.toml may name another recipe as its `base`, and then lists only what differs."""
-    if recipe not in recipe_names():
-        raise unknown("recipe", recipe, recipe_names())
-    settings = _read(RECIPE_TREE / "egs" / recipe / "recipe.toml")
-    if base := settings.pop("base", None):
-        inherited = load_settings(base)
-        settings = inherited | {table: inherited.get(table, {}) | values for table, values in settings.items()}
-    if config is None:
-        return settings
-    given = _read(config)
+def _fault(error: ValidationError, layers: Sequence[Layer]) -> AffectmapError:
+    """Name the first fault, and the file that brought it. A misspelt key is reported before the one that it lacks."""
+    faults = error.errors()
+    fault = min(faults, key=lambda each: each["type"] != "extra_forbidden")
+    table, *key = map(str, fault["loc"][:2])
+    name = ".".join([table, *key])
+
+    def sets(layer: Settings) -> bool:
+        return table in layer and (not key or (isinstance(layer[table], dict) and key[0] in layer[table]))
+
+    path = next((path for path, layer in reversed(layers) if sets(layer)), layers[0][0])
+    if fault["type"] == "extra_forbidden":
+        tables = ((title, keys) for title, keys in _merged(layers).items() if isinstance(keys, dict))
+        known = {f"{title}.{each}" for title, keys in tables if key or title != table for each in keys} - {name}
+        known |= {".".join(map(str, each["loc"])) for each in faults if each["type"] == "missing"}
+        return AffectmapError(f"{path}: {unknown('setting', name, known)}")
+    if fault["type"] == "missing":
+        return AffectmapError(f"{path} lacks the setting {name}. Add it, or name a recipe that has it as 'base'.")
+    return AffectmapError(f"{path}: {name} cannot be {fault['input']!r}. {fault['msg']}.")
+
+
+def load_recipe(recipe: str, config: Path | None = None) -> Recipe:
+    layers = _layers(recipe)
+    folders = [path.parent for path, _ in reversed(layers)]
+    kinds = [str(layer.pop("kind")) for _, layer in layers if "kind" in layer] or ["mapping"]
+    if kinds[-1] not in KINDS:
+        raise unknown(f"kind in {layers[-1][0]}:", kinds[-1], KINDS)
+    if config:
+        layers.append((config, _read(config)))
+    settings = _merged(layers)
     try:
-        return _override(settings, given)
-    except AffectmapError as error:
-        raise AffectmapError(f"{config}: {error}") from None
+        TypeAdapter(KINDS[kinds[-1]].settings).validate_python(settings, strict=True, extra="forbid")
+    except ValidationError as error:
+        raise _fault(error, layers) from None
+    stages = next((folder / "stages.sh" for folder in folders if (folder / "stages.sh").is_file()), None)
+    return Recipe(folders[0].name, kinds[-1], settings, stages)
+
+
+def load_settings(recipe: str, config: Path | None = None) -> Settings:
+    return load_recipe(recipe, config).settings

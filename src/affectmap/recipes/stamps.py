@@ -1,49 +1,83 @@
 """Stamps that say which stages are done, so that a rerun skips them before it has imported anything heavy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from pkgutil import resolve_name
+from typing import Any
 
-from affectmap.errors import say
-from affectmap.files import checksum, digest, read_json, source_digest, write_json
+from affectmap.errors import AffectmapError, say
+from affectmap.files import digest, digest_of_files, file_state, source_digest
+from affectmap.jobs.runner import NotComputed, earlier_stage
+from affectmap.kaldi.datadir import keyed_by
+from affectmap.kaldi.tables import read_table
+from affectmap.recipes import first_release
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.extraction import vectors_state
+from affectmap.store import place_in_store
 
 
-def _checksums(experiment: Experiment, names: Iterable[str]) -> dict[str, str | None]:
-    paths = {name: experiment.folder / name for name in names}
-    return {name: checksum(path) if path.is_file() else None for name, path in paths.items()}
+def choices_of(experiment: Experiment) -> str:
+    """A digest of all the options and settings that numbers depend on."""
+    settings = {name: table for name, table in experiment.settings.items() if name != "report"}
+    extractor = experiment.extractor_folder and experiment.extractor.checksum
+    names = ("kind", "seed", "regressor", "sets", "main", "engine")
+    return digest(settings, extractor, sorted(experiment.corpora), [getattr(experiment, name) for name in names])
 
 
-def run_unless_done(experiment: Experiment, stage: int, work: str, *, after: Iterable[int] = ()) -> None:
-    """`work` names a function, as 'module:function', that returns the files and folders that it wrote.
-
-    The stamp is written last, so half a stage is never taken as done.
-    """
-    choices = [getattr(experiment, name) for name in ("recipe", "settings", "seed", "regressor", "sets", "main")]
-    inputs = digest(vectors_state(experiment), choices)
-    upstream: dict[str, str | None] = {}
-
-    def stamp_of(number: int) -> Path:
-        return experiment.folder / "stamps" / f"stage{number}.json"
-
-    for earlier in after:
-        stamp = read_json(stamp_of(earlier)) if stamp_of(earlier).exists() else {"inputs": None, "outputs": {}}
-        upstream |= _checksums(experiment, stamp["outputs"])
-        if stamp["inputs"] != inputs or None in upstream.values():
-            raise experiment.missing(f"the results of stage {earlier} are", earlier)
-    state = {"inputs": inputs, "upstream": digest(upstream, experiment.left_out), "source": source_digest("")}
-    path = stamp_of(stage)
-    if path.exists() and (stamp := read_json(path)) == state | {"outputs": _checksums(experiment, stamp["outputs"])}:
-        say("  already done")
-        return
-    path.unlink(missing_ok=True)
-    files = [
-        file
-        for output in resolve_name(work)(experiment)
-        for file in (output, *sorted(output.rglob("*")))
-        if file.is_file()
+def _state_of_inputs(experiment: Experiment) -> str:
+    """A digest of the labels and vectors that the stages after extraction read."""
+    tables = [
+        digest_of_files(path for path in Path(folder).iterdir() if keyed_by(path.name) and path.is_file())
+        for folder in experiment.data.values()
     ]
-    write_json(
-        path, state | {"outputs": _checksums(experiment, (str(file.relative_to(experiment.folder)) for file in files))}
-    )
+    listed = [read_table(Path(scp)) for scp in experiment.vectors.values()]
+    foreign = {each.rpartition(":")[0] or each for scp in listed for each in scp.values() if not place_in_store(each)}
+    return digest(choices_of(experiment), tables, listed, [(file_state(ark) or ())[:2] for ark in sorted(foreign)])
+
+
+def withdraw_stages(experiment: Experiment, after: str | None = None) -> list[str]:
+    """Take away the output of every stamped stage, or of those that follow the one named."""
+    stamps = {name: stamp for name, stamp in experiment.owned.stamps().items() if "after" in stamp}
+    outdated = [name for name, stamp in stamps.items() if after is None or after in stamp["after"]]
+    return experiment.owned.withdraw([*outdated, first_release.GROUP])
+
+
+class Stamp:
+    """A stage that works on the submit node, and writes in the experiment's folder.
+
+    if (stamp := Stamp(experiment, "score", after=["train_svr", "predict"])).is_due():
+        with stamp.publishing() as out:
+            ...
+    """
+
+    def __init__(self, experiment: Experiment, name: str, *, after: tuple[str, ...] = (), also: Any = None) -> None:
+        """`also` is whatever else it depends on."""
+        self._experiment, self._name, self._owned = experiment, name, experiment.owned
+        inputs, stamps = _state_of_inputs(experiment), self._owned.stamps()
+        upstream = {earlier: self._owned.files(earlier) for earlier in after}
+        for earlier, files in upstream.items():
+            if stamps.get(earlier, {}).get("inputs") != inputs or None in files.values():
+                raise AffectmapError(
+                    f"the results of '{earlier}' in {experiment.folder} are missing or out of date. Run it first."
+                )
+        self._state = {"inputs": inputs, "after": list(after), "upstream": digest(upstream, experiment.left_out, also)}
+
+    def is_due(self) -> bool:
+        stamp, files = self._owned.stamps().get(self._name, {}), self._owned.files(self._name)
+        is_current = self._state.items() <= stamp.items() and None not in files.values()
+        if earlier_stage():  # an edit to the library alone does not hold up a later stage
+            if not is_current:
+                raise NotComputed(self._name)
+            return False
+        if is_current and stamp["source"] == source_digest(""):
+            edited = ", ".join(name for name in files if self._owned.is_users(name))
+            say(f"  already done; keeping your edits to {edited}" if edited else "  already done")
+            return False
+        return True
+
+    @contextmanager
+    def publishing(self) -> Iterator[Path]:
+        """Yield a folder that stands for the experiment's. The stages that follow this one lose their output."""
+        stamp = self._state | {"source": source_digest("")}
+        with self._owned.publishing(self._name, stamp=stamp, whole=True) as draft:
+            yield draft
+            withdraw_stages(self._experiment, after=self._name)

@@ -4,13 +4,14 @@ import shutil
 from pathlib import Path
 
 from affectmap.extractors.protocol import Extractor
-from affectmap.files import atomic_folder, write_text
+from affectmap.files import write_text
 from affectmap.kaldi.frontend import FrontEnd
 from affectmap.kaldi.nnet3 import POOLING_WINDOW
+from affectmap.outputs import Owned
 
 
 def save_xvector_folder(extractor: Extractor, front_end: FrontEnd, network: Path, node: str, shortest: int) -> None:
-    with atomic_folder(extractor.folder) as draft:
+    with Owned(extractor.folder).publishing("extractor", whole=True) as draft:
         extractor.describe(draft)
         front_end.save(draft / "conf")
         shutil.copyfile(network, draft / "final.raw")

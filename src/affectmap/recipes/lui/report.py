@@ -9,7 +9,7 @@ from affectmap.evaluation.tables import read_csv
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.lui import figures
 from affectmap.recipes.lui.claims import PRODUCT_ORDER, PUBLISHED_KNN
-from affectmap.recipes.lui.stages import AS_SET
+from affectmap.recipes.lui.measuring import AS_SET
 from affectmap.recipes.lui.tables import LUI_AXES
 from affectmap.recipes.lui.valence import AXES
 from affectmap.recipes.provenance import describe_run, left_out_facts
@@ -110,7 +110,7 @@ def _paper_tables(document: Document, tables: dict[str, pd.DataFrame]) -> None:
     document.picture("figure3_lfpc_ps", caption, figures.product_distribution(clips, PRODUCT_ORDER), number="Figure 3")
 
 
-def report(experiment: Experiment, out: Path | None = None) -> list[Path]:
+def report(experiment: Experiment, out: Path) -> None:
     tables = {path.stem: read_csv(path) for path in experiment.results.glob("*.csv")}
     titles = {role: title_of(name) for role, name in experiment.settings["corpora"].items()}
     document = Document(f"Lui's three axes on {titles['main']}")
@@ -150,5 +150,4 @@ def report(experiment: Experiment, out: Path | None = None) -> list[Path]:
             4,
         )
     describe_run(document, experiment, tables["skipped"])
-    document.save(out or experiment.results)
-    return [experiment.results / name for name in ("figures", "tables", "RESULTS.md", PAGE)]
+    document.save(out)

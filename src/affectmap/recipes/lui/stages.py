@@ -1,66 +1,49 @@
-"""The stages of the lui recipe."""
+"""The stages of the lui recipe that are its own. Its embeddings come from steps/."""
 
-from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
 
-from affectmap.extraction.pipeline import add_vectors, usable
-from affectmap.extractors.lfpc.extractor import LfpcExtractor
+from affectmap.errors import say
+from affectmap.extraction.vectors import SCP
 from affectmap.kaldi.tables import write_table
+from affectmap.recipes.data import Needs, prepare_data
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.extraction import STAGE_OF_STEP, Extraction, extract, load_corpora, prepare
-from affectmap.recipes.stamps import run_unless_done
-
-AS_SET = "as set"
-
-
-def variants(experiment: Experiment) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The features' settings, and then the same with each open choice changed alone."""
-    features = experiment.settings["features"]
-    yield AS_SET, features
-    for name, values in experiment.settings["alternatives"].items():
-        yield from (
-            (f"{name} = {str(value).lower()}", features | {name: value}) for value in values if value != features[name]
-        )
-
-
-def lfpc_locations(
-    experiment: Experiment, features: dict[str, Any], *, only_main: bool, run: bool
-) -> dict[str, dict[str, str]]:
-    """For each corpus, where each utterance's measures are. They are taken at the recording's own level."""
-    corpora = load_corpora(experiment)[: 1 if only_main else None]
-    with experiment.needing(dict.fromkeys(STAGE_OF_STEP, 1)):
-        extraction = Extraction(experiment, corpora, normalise=False, run=run)
-        add_vectors(
-            experiment.jobs,
-            extraction.clips,
-            LfpcExtractor(experiment.folder, "lfpc", settings=features),
-            "native",
-            run=run,
-        )
-    return {
-        name: {clip.utterance.id: f"{experiment.work}/{clip.vector}" for clip in usable(clips)}
-        for name, clips in extraction.by_corpus.items()
-    }
+from affectmap.recipes.lui.measuring import AS_SET, lfpc_locations, variants
+from affectmap.recipes.stamps import Stamp
+from affectmap.recipes.vectors import use_vectors
+from affectmap.store import lists_only_stored
 
 
 def data(experiment: Experiment) -> None:
-    prepare(experiment, experiment.extractor.normalise)
+    """Write data/<corpus>."""
+    prepare_data(experiment, Needs.of(experiment))
 
 
 def features(experiment: Experiment) -> None:
-    for name, settings in variants(experiment):
-        locations = lfpc_locations(experiment, settings, only_main=name != AS_SET, run=True)
-        for corpus, table in locations.items() if name == AS_SET else ():
-            write_table(experiment.folder / "features" / corpus / "lfpc.scp", table)
-
-
-def embeddings(experiment: Experiment) -> None:
-    extract(experiment, {1, 2, 3}, 3).write_data_dirs()
+    """Write EXP/features/<corpus>/lfpc.scp, and store the measures under each other choice."""
+    with experiment.owned.publishing("features", expendable=lists_only_stored) as out:
+        for name, settings in variants(experiment):
+            locations = lfpc_locations(experiment, settings, only_main=name != AS_SET)
+            for corpus, table in locations.items() if name == AS_SET else ():
+                write_table(out / "features" / corpus / "lfpc.scp", table)
 
 
 def classify(experiment: Experiment) -> None:
-    run_unless_done(experiment, 3, "affectmap.recipes.lui.tables:write_tables")
+    """Write every table of numbers in EXP/results, from the measures and EXP/xvectors."""
+    vectors = experiment.folder / "xvectors"
+    use_vectors(experiment, {name: (Path(each), vectors / name / SCP) for name, each in experiment.data.items()})
+    experiment.save()
+    if (stamp := Stamp(experiment, "classify")).is_due():
+        from affectmap.recipes.lui.tables import write_tables
+
+        with stamp.publishing() as out:
+            write_tables(experiment, out)
 
 
 def report(experiment: Experiment) -> None:
-    run_unless_done(experiment, 4, "affectmap.recipes.lui.report:report", after=[3])
+    """Write the figures, RESULTS.md and report.html."""
+    if (stamp := Stamp(experiment, "report", after=("classify",), also=experiment.settings["report"])).is_due():
+        from affectmap.recipes.lui.report import report
+
+        with stamp.publishing() as out:
+            report(experiment, out / "results")
+        say(f"  see {experiment.results / 'report.html'}")

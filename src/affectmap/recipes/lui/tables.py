@@ -1,4 +1,4 @@
-"""Stage 3 of the lui recipe: every table of numbers."""
+"""Every table of numbers in the lui recipe."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,17 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from affectmap.evaluation.folds import plan_fits, run_fits
+from affectmap.evaluation.folds import plan_fits
 from affectmap.evaluation.tables import RATINGS, write_csv
-from affectmap.files import atomic_folder
 from affectmap.kaldi.ark import read_entries
+from affectmap.recipes.embeddings import load_embeddings, skipped_table
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.lui.claims import clip_measures, judge
 from affectmap.recipes.lui.classify import PROTOCOLS, Features, Study, standardised
-from affectmap.recipes.lui.stages import lfpc_locations, variants
+from affectmap.recipes.lui.measuring import lfpc_locations, variants
 from affectmap.recipes.lui.valence import AXES, ValenceRule, valence_classes
-from affectmap.recipes.mapping.regression import load_embeddings, skipped_table, with_splits
+from affectmap.recipes.mapping.fits import run_fits
+from affectmap.recipes.mapping.regression import with_splits
 from affectmap.recipes.settings import load_settings
+from affectmap.regression.fitting import fit_folds
 from affectmap.regression.machine import Regressors
 from affectmap.scale import DIMENSIONS
 
@@ -29,7 +31,7 @@ class Material:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.names = experiment, experiment.settings["corpora"]
         table, embeddings = load_embeddings(experiment)
-        locations = lfpc_locations(experiment, experiment.settings["features"], only_main=False, run=False)
+        locations = lfpc_locations(experiment, experiment.settings["features"], only_main=False)
         has_both = np.array([row.utterance in locations[row.corpus] for row in table.itertuples()])
         self.table, self.embeddings = table[has_both].reset_index(drop=True), embeddings[has_both]
         self.measures = self.read(locations, self.table)
@@ -58,7 +60,7 @@ class Material:
         if not (fits := plan_fits(table, {rated: [rated]}, rated, [], "svr")):
             return None
         settings = {"regression": load_settings("open")["regression"], "seed": experiment.seed}
-        (files,) = run_fits(experiment.jobs, table, self.embeddings, fits, settings)
+        (files,) = run_fits(experiment.jobs, fit_folds, table, self.embeddings, fits, settings)
         scores = Regressors.load(Path(experiment.work, files["regressors"])).predict(self.embeddings)
         return scores[:, ~np.isnan(scores[0])]
 
@@ -79,7 +81,7 @@ def _classified(study: Study, features: dict[str, Features]) -> tuple[pd.DataFra
 def _verdicts(material: Material, study: Study) -> Iterator[pd.DataFrame]:
     experiment = material.experiment
     for name, settings in variants(experiment):
-        vectors = material.read(lfpc_locations(experiment, settings, only_main=True, run=False), study.rows)
+        vectors = material.read(lfpc_locations(experiment, settings, only_main=True), study.rows)
         outcomes = pd.DataFrame(outcome.summary for outcome in study.classify(study.scaled_axes(vectors), "kfold"))
         yield pd.DataFrame(judge(clip_measures(study, vectors), outcomes, experiment.seed)).assign(choice=name)
 
@@ -92,8 +94,8 @@ def _against_ratings(material: Material, study: Study) -> pd.DataFrame:
     return both.corr().loc[list(AXES), RATINGS].set_axis(list(DIMENSIONS), axis=1).rename_axis("axis").reset_index()
 
 
-def write_tables(experiment: Experiment) -> list[Path]:
-    material, tables, written = Material(experiment), {}, []
+def write_tables(experiment: Experiment, out: Path) -> None:
+    material, tables = Material(experiment), {}
     dimensions = material.predicted_dimensions()
     for role, suffix in (("main", ""), ("repeat", "_repeat")):
         if material.corpus(role).empty and role != "main":
@@ -103,26 +105,24 @@ def write_tables(experiment: Experiment) -> list[Path]:
         features = {LUI_AXES: study.scaled_axes(measures), "lfpc-statistics": standardised(measures)}
         if dimensions is not None:
             features["predicted-avd"] = standardised(dimensions[study.positions])
-        is_embedding = experiment.extractor.kind != "lfpc"
+        each_column = experiment.extractor.mixes_units
         features[experiment.extractor_name] = standardised(
-            material.embeddings[study.positions], each_column=not is_embedding
+            material.embeddings[study.positions], each_column=each_column
         )
         tables[f"classification{suffix}"], details = _classified(study, features)
         is_confusion = details["accuracy"].isna()
         tables[f"confusion{suffix}"] = details[is_confusion].dropna(axis=1).convert_dtypes()
         tables[f"one_against_six{suffix}"] = details[~is_confusion].dropna(axis=1)
-        tables[f"axes{suffix}"] = clip_measures(study, measures)
+        places = {name: study.rows[name].to_numpy() for name in ("file", "start", "end", "channel")}
+        tables[f"axes{suffix}"] = clip_measures(study, measures).assign(**places)
         if role == "main":
             tables["verdicts"] = pd.concat(_verdicts(material, study))
             if not material.corpus("rated").empty:
                 tables["ratings"] = _against_ratings(material, study)
     tables["skipped"] = skipped_table(experiment)
-    with atomic_folder(experiment.results) as draft:
-        for name, table in tables.items():
-            write_csv(draft / f"{name}.csv", table)
+    for name, table in tables.items():
+        write_csv(out / "results" / f"{name}.csv", table)
 
     valences = valence_classes((rated := material.corpus("rated"))["emotion"], experiment.settings["valence"])
     if len(set(valences)) > 1:  # the rule that 'affectmap axes' bundles
-        written.append(experiment.folder / "valence.json")
-        ValenceRule.fit(material.measures[rated.index], valences).save(written[0])
-    return [*written, *(experiment.results / f"{name}.csv" for name in tables)]
+        ValenceRule.fit(material.measures[rated.index], valences).save(out / "valence.json")

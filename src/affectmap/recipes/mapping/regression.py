@@ -1,6 +1,5 @@
-"""Stages 4 and 5: fit every fold, save the model, and gather the predictions."""
+"""Training and prediction: fit every fold, save the model, and gather the predictions."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,16 +7,15 @@ import numpy as np
 import pandas as pd
 
 from affectmap.corpora.catalogue import SYNTHETIC
-from affectmap.corpora.corpus import Skipped, Utterance, corpora_of
+from affectmap.corpora.corpus import corpora_of
 from affectmap.errors import AffectmapError, say
-from affectmap.evaluation.folds import Fit, plan_fits, run_fits
+from affectmap.evaluation.folds import Fit, plan_fits
 from affectmap.evaluation.splits import draw_splits
 from affectmap.evaluation.tables import RATINGS, write_csv
-from affectmap.files import atomic_folder, read_json
-from affectmap.jobs.worker import read_lines
-from affectmap.kaldi.ark import read_entries
+from affectmap.recipes.embeddings import load_embeddings, skipped_table
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.extraction import load_corpora
+from affectmap.recipes.mapping.fits import run_fits
+from affectmap.regression.fitting import fit_folds
 from affectmap.regression.machine import Regressors, half_width_of
 from affectmap.regression.model_folder import ModelFolder
 from affectmap.regression.names import COMPARE_ALL, REGRESSORS
@@ -27,35 +25,12 @@ LABELS = ["corpus", "utterance", "file", "speaker", "emotion"]
 DETAILS = ["start", "end", "sex", "language"]
 
 
-def load_embeddings(experiment: Experiment) -> tuple[pd.DataFrame, np.ndarray]:
-    """A row of labels and a vector for each utterance that has one."""
-    rows, locations = [], []
-    for corpus in load_corpora(experiment):
-        listed = read_lines(experiment.folder / "xvectors" / corpus.name / "xvector.scp")
-        utterances = [utterance for utterance in corpus.utterances if utterance.id in listed]
-        rows += [vars(utterance) | {"corpus": corpus.name} for utterance in utterances]
-        locations += [listed[utterance.id] for utterance in utterances]
-    if not rows:
-        raise AffectmapError(f"no utterance has an embedding. The reasons are in {experiment.folder}/xvectors.")
-    table = pd.DataFrame(rows, columns=["corpus", *vars(Utterance(""))]).astype(
-        dict.fromkeys((*DIMENSIONS, "end"), float)
-    )
-    names = dict(zip(DIMENSIONS, RATINGS, strict=True)) | {"id": "utterance"}
-    return table.rename(columns=names), np.stack(list(read_entries(locations)))
-
-
-def skipped_table(experiment: Experiment) -> pd.DataFrame:
-    lists = {name: read_json(experiment.folder / "xvectors" / name / "skipped.json") for name in experiment.corpora}
-    rows = [(name, *fields) for name, listed in lists.items() for fields in listed]
-    return pd.DataFrame(rows, columns=["corpus", *Skipped._fields])
-
-
 def with_splits(table: pd.DataFrame, seed: int) -> pd.DataFrame:
     return table.join(pd.concat(draw_splits(corpus, seed) for _, corpus in table.groupby("corpus")))
 
 
 class Regression:
-    def __init__(self, experiment: Experiment, *, run: bool) -> None:
+    def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         table, self.embeddings = load_embeddings(experiment)
         self.table = with_splits(table, experiment.seed)
@@ -70,8 +45,7 @@ class Regression:
             compared = self._main_fits("speaker") + self._main_fits("random")
             self.fits += [fit._replace(regressor=name) for name in REGRESSORS if name != "svr" for fit in compared]
         settings = {"regression": experiment.settings["regression"], "seed": experiment.seed}
-        with experiment.needing({"regression": 4}):
-            self.files = run_fits(experiment.jobs, self.table, self.embeddings, self.fits, settings, run=run)
+        self.files = run_fits(experiment.jobs, fit_folds, self.table, self.embeddings, self.fits, settings)
 
     def _main_fits(self, protocol: str) -> list[Fit]:
         return [fit for fit in self.fits if (fit.train_set, fit.protocol) == (self.experiment.main, protocol)]
@@ -104,26 +78,25 @@ class Regression:
         return regressors
 
 
-def train(experiment: Experiment) -> list[Path]:
-    regression = Regression(experiment, run=True)
-    splits, model = experiment.folder / "splits", experiment.folder / "model"
-    training = corpora_of([part for parts in experiment.sets.values() for part in parts])
-    with atomic_folder(splits) as draft:
-        columns = ["utterance", "speaker", "random", "kfold", "speaker_fold", "speaker_block", "text_block"]
-        for name in training:
-            write_csv(draft / f"{name}.csv", regression.table.loc[regression.table["corpus"] == name, columns])
-    if regressors := regression.main_regressors():
+def train(experiment: Experiment, out: Path) -> None:
+    """Write splits/ and model/ in `out`."""
+    regression = Regression(experiment)
+    columns = ["utterance", "speaker", "random", "kfold", "speaker_fold", "speaker_block", "text_block"]
+    for name in corpora_of([part for parts in experiment.sets.values() for part in parts]):
+        write_csv(out / "splits" / f"{name}.csv", regression.table.loc[regression.table["corpus"] == name, columns])
+    if not experiment.extractor.takes_audio:
+        say("  scores but no model folder: no extractor is known that would give these vectors for new audio")
+    elif regressors := regression.main_regressors():
         corpora = corpora_of(experiment.sets[experiment.main])
         synthetic = any(name in SYNTHETIC for name in corpora)
-        ModelFolder(experiment.extractor, regressors, regression.regressor, corpora, synthetic).save(model)
+        ModelFolder(experiment.extractor, regressors, regression.regressor, corpora, synthetic).save(out / "model")
     else:
-        shutil.rmtree(model, ignore_errors=True)
         say(f"  {regression.regressor} gives scores but no model folder: only svr and ridge are stored, without pickle")
-    return [splits, model]
 
 
-def predict(experiment: Experiment) -> list[Path]:
-    regression = Regression(experiment, run=False)
+def predict(experiment: Experiment, out: Path) -> None:
+    """Write predictions.csv and skipped.csv in `out`."""
+    regression = Regression(experiment)
     parts = []
     for fit, scores, half_width, _ in regression.outcomes():
         columns = {"train": fit.train_set, "protocol": fit.protocol, "fold": fit.fold, "regressor": fit.regressor}
@@ -135,17 +108,10 @@ def predict(experiment: Experiment) -> list[Path]:
     intervals = [f"{dimension}_{side}" for dimension in DIMENSIONS for side in ("low", "high")]
     order = ["train", "protocol", *LABELS, *DIMENSIONS, "fold", *RATINGS, *intervals, *DETAILS]
 
-    paths = [experiment.results / name for name in ("predictions.csv", "skipped.csv", "regressor_predictions.csv")]
-    write_csv(paths[0], table.loc[table["regressor"] == regression.regressor, order])
-    skipped = skipped_table(experiment)
-    write_csv(paths[1], skipped)
+    write_csv(out / "predictions.csv", table.loc[table["regressor"] == regression.regressor, order])
+    write_csv(out / "skipped.csv", skipped := skipped_table(experiment))
     if experiment.regressor == COMPARE_ALL:
         compared = (table["train"] == experiment.main) & table["protocol"].isin(["speaker", "random"])
-        write_csv(paths[2], table.loc[compared, ["regressor", *order]])
-    else:
-        paths[2].unlink(missing_ok=True)
-    say(
-        f"  {table.index.nunique()} utterances scored, {len(skipped)} skipped"
-        + (f": see {paths[1]}" if len(skipped) else "")
-    )
-    return paths
+        write_csv(out / "regressor_predictions.csv", table.loc[compared, ["regressor", *order]])
+    reasons = f": see {experiment.results / 'skipped.csv'}" if len(skipped) else ""
+    say(f"  {table.index.nunique()} utterances scored, {len(skipped)} skipped{reasons}")

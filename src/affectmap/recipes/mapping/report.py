@@ -237,12 +237,11 @@ class WriteUp:
             self.document.table("hypothesis", caption, paper_tables.verdicts(hypothesis))
 
 
-def report(experiment: Experiment, out: Path | None = None) -> list[Path]:
+def report(experiment: Experiment, out: Path) -> None:
     write_up = WriteUp(experiment)
     write_up.summary()
     write_up.explore()
     write_up.agreement()
     write_up.beside_the_paper()
     describe_run(write_up.document, experiment, write_up.table("skipped"))
-    write_up.document.save(out or experiment.results)
-    return [experiment.results / name for name in ("figures", "tables", "RESULTS.md", PAGE)]
+    write_up.document.save(out)

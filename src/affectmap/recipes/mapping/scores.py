@@ -1,4 +1,4 @@
-"""Stage 6: every table of numbers, from predictions.csv."""
+"""Every table of numbers, from predictions.csv."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ def compared_sets(experiment: Experiment) -> list[str]:
     return list(dict.fromkeys([*named, experiment.main])) if named else list(experiment.sets)
 
 
-def score(experiment: Experiment) -> list[Path]:
+def score(experiment: Experiment, out: Path) -> None:
     predictions = read_csv(experiment.results / "predictions.csv")
     tables = score_tables(predictions, experiment.sets, experiment.seed)
     tables |= centroid_tables(predictions, experiment.extractor.training_corpora, experiment.seed)
@@ -29,10 +29,8 @@ def score(experiment: Experiment) -> list[Path]:
         by_regressor = read_csv(variants).groupby("regressor", sort=False)
         scores = {name: score_tables(rows, main, experiment.seed)["scores"] for name, rows in by_regressor}
         tables["regressors"] = pd.concat(scores, names=["regressor"]).reset_index(level=0)
-    else:
-        (experiment.results / "regressors.csv").unlink(missing_ok=True)
     for name, table in tables.items():
-        write_csv(experiment.results / f"{name}.csv", table)
+        write_csv(out / f"{name}.csv", table)
 
     own = tables["scores"].query("train == @experiment.main and test == @experiment.main")
     for protocol, rows in own.groupby("protocol", sort=False):
@@ -40,4 +38,3 @@ def score(experiment: Experiment) -> list[Path]:
         say(f"  CCC on {experiment.main}, {protocol} ({PROTOCOLS[str(protocol)]}): {values}")
     if experiment.is_synthetic:
         say("  The speech is synthetic, so these numbers are not results.")
-    return [experiment.results / f"{name}.csv" for name in tables]

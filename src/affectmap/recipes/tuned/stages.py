@@ -1,52 +1,44 @@
 """The stages of the tuned recipe."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from affectmap.errors import say
-from affectmap.extraction.pipeline import usable
 from affectmap.files import write_json
+from affectmap.jobs.runner import earlier_stage
+from affectmap.recipes.data import Needs, clips_of, prepare_data
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.extraction import Extraction, load_corpora, prepare
 from affectmap.training.tuned.plan import Distillation
 
-STAGE_OF_STEP = {"audio": 0, "teacher-pca": 1, "teacher": 1, "projection": 2, "views": 3, "student": 4}
 
-
-@contextmanager
-def distillation(experiment: Experiment) -> Iterator[Distillation]:
-    with experiment.needing(STAGE_OF_STEP):
-        extraction = Extraction(experiment, load_corpora(experiment), normalise=True, run=False)
-        corpora = {name: usable(clips) for name, clips in extraction.by_corpus.items()}
-        yield Distillation(experiment.jobs, corpora, experiment.settings, experiment.seed)
+def _plan(experiment: Experiment) -> Distillation:
+    return Distillation(experiment.jobs, clips_of(experiment), experiment.settings, experiment.seed)
 
 
 def data(experiment: Experiment) -> None:
-    prepare(experiment, normalise=True)
+    prepare_data(experiment, Needs("tuned", normalise=True))
 
 
 def teacher(experiment: Experiment) -> None:
-    with distillation(experiment) as plan:
-        plan.targets()
+    _plan(experiment).targets()
 
 
 def projection(experiment: Experiment) -> None:
-    with distillation(experiment) as plan:
-        plan.projection()
-        plan.save_teacher(experiment.folder / "whisper")
-    say(f"  wrote {experiment.folder / 'whisper'}")
+    plan = _plan(experiment)
+    plan.projection()
+    with experiment.owned.publishing("teacher", whole=True) as out:
+        plan.save_teacher(out / "whisper")
+    if not earlier_stage():
+        say(f"  wrote {experiment.folder / 'whisper'}")
 
 
 def views(experiment: Experiment) -> None:
-    with distillation(experiment) as plan:
-        plan.views()
+    _plan(experiment).views()
 
 
 def student(experiment: Experiment) -> None:
-    with distillation(experiment) as plan:
-        scores = plan.student()["scores"]
-        plan.save_student(experiment.folder / "extractor")
-    write_json(experiment.results / "held_out.json", scores)
+    plan = _plan(experiment)
+    scores = plan.student()["scores"]
+    plan.save_student(experiment.folder / "extractor")
+    with experiment.owned.publishing("held_out") as out:
+        write_json(out / "results" / "held_out.json", scores)
     for name, score in scores.items():
         say(f"  held-out speakers, {name}: {score:.3f}")
     say(f"  wrote {experiment.folder / 'extractor'}; pass it as --extractor")

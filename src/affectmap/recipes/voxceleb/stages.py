@@ -1,48 +1,44 @@
 """The stages of the voxceleb recipe."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from affectmap.errors import say
-from affectmap.files import atomic_folder
+from affectmap.jobs.runner import NotComputed, earlier_stage
+from affectmap.kaldi.datadir import DataDir
 from affectmap.kaldi.frontend import FrontEnd
-from affectmap.kaldi.tables import write_speakers, write_table
-from affectmap.recipes.data_dirs import claim_data_dir
+from affectmap.kaldi.tables import write_table
+from affectmap.outputs import Owned
+from affectmap.recipes import first_release
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.voxceleb.plan import Plan
 from affectmap.recipes.voxceleb.schedule import disk_bytes
 from affectmap.recipes.voxceleb.sources import SOUND_FOLDERS, Sources
+from affectmap.store import lists_only_stored
 
-STAGE_OF_STEP = {
-    "features": 1, "copies": 2, "select": 3, "get_egs": 4, "init": 5, "train": 5, "average": 5, "combine": 5,
-    "xvector": 6, "score_trials": 7,
-}  # fmt: skip
 LISTING = "sources.json"
+STEPS = "features copies select get_egs init train average combine xvector score_trials".split()
 
 
-@contextmanager
-def planned(experiment: Experiment, stage: int) -> Iterator[Plan]:
-    path = experiment.folder / LISTING
-    if not path.exists() or (sources := Sources.load(path)).roots != experiment.corpora:
-        raise experiment.missing("the data is", 0)
-    running = [step for step, number in STAGE_OF_STEP.items() if number == stage]
-    folder = experiment.folder / "extractor"
-    with experiment.needing(STAGE_OF_STEP):
-        yield Plan(experiment.jobs, sources, experiment.settings, experiment.seed, folder, running)
+def planned(experiment: Experiment) -> Plan:
+    sources, folder = Sources.load(experiment.folder / LISTING), experiment.folder / "extractor"
+    return Plan(experiment.jobs, sources, experiment.settings, experiment.seed, folder, STEPS)
 
 
 def _write_data_dir(experiment: Experiment, name: str, speaker_of: dict[str, str], **tables: dict[str, str]) -> None:
     folder = Path(experiment.work, "data", name)
-    if claim_data_dir(folder, Path(experiment.corpora.get(name, experiment.work))):
-        write_speakers(folder, speaker_of)
-        for table, entries in tables.items():
-            write_table(folder / f"{table}.scp", entries)
+    if folder.resolve() != Path(experiment.corpora.get(name, experiment.work)).resolve():
+        first_release.adopt_data_dir(folder)
+        with Owned(folder).publishing("data") as draft:
+            DataDir({"utt2spk": speaker_of} | {f"{table}.scp": lines for table, lines in tables.items()}).write(draft)
     say(f"  {name}: {len(speaker_of):,} recordings, {len(set(speaker_of.values())):,} speakers or kinds")
 
 
 def data(experiment: Experiment) -> None:
+    if earlier_stage():  # listing a million files again would only delay the stage that was asked for
+        if not (path := experiment.folder / LISTING).exists() or Sources.load(path).roots != experiment.corpora:
+            raise NotComputed("data")
+        return
     sources = Sources.read(experiment.corpora, experiment.seed)
     for name in experiment.corpora:
         if name in SOUND_FOLDERS:
@@ -54,7 +50,8 @@ def data(experiment: Experiment) -> None:
         if speech:
             entries = {each.id: each.wav_entry for each in speech}
             _write_data_dir(experiment, name, {each.id: each.speaker for each in speech}, wav=entries)
-    sources.save(experiment.folder / LISTING)
+    with experiment.owned.publishing("sources") as out:
+        sources.save(out / LISTING)
     say(
         f"  {len(sources.trials):,} trials, {sources.trial_list or 'drawn from test/, since there is no veri_test.txt'}"
     )
@@ -67,54 +64,49 @@ def data(experiment: Experiment) -> None:
 
 
 def features(experiment: Experiment) -> None:
-    with planned(experiment, 1) as plan:
-        analysed, skipped = plan.analysis
+    analysed, skipped = planned(experiment).analysis
     say(f"  {len(analysed):,} utterances; {len(skipped):,} skipped")
 
 
 def augment(experiment: Experiment) -> None:
-    with planned(experiment, 2) as plan:
-        say(f"  {len(plan.copies()):,} copies pass the length filter")
+    say(f"  {len(planned(experiment).copies()):,} copies pass the length filter")
 
 
 def select(experiment: Experiment) -> None:
-    with planned(experiment, 3) as plan:
-        selected = plan.selected()
+    selected = planned(experiment).selected()
     entries = {each.id: f"{experiment.work}/{each.features}" for each in selected}
     _write_data_dir(experiment, "voxceleb_no_silence", {each.id: each.speaker for each in selected}, feats=entries)
 
 
 def examples(experiment: Experiment) -> None:
-    with planned(experiment, 4) as plan:
-        say(f"  {len(plan.archives().training):,} archives")
+    say(f"  {len(planned(experiment).archives().training):,} archives")
 
 
 def train(experiment: Experiment) -> None:
-    with planned(experiment, 5) as plan:
-        say(f"  {len(plan.curves)} iterations made {plan.folder}; pass it as --extractor")
+    plan = planned(experiment)
+    say(f"  {len(plan.curves)} iterations made {plan.folder}; pass it as --extractor")
 
 
 def extract(experiment: Experiment) -> None:
-    with planned(experiment, 6) as plan:
+    plan = planned(experiment)
+    with experiment.owned.publishing("xvectors", expendable=lists_only_stored) as out:
         for name, speech in {"train": plan.sources.train, "voxceleb1_test": plan.sources.test}.items():
-            table = {
-                each.id: f"{experiment.work}/{plan.vectors[each.id]}" for each in speech if each.id in plan.vectors
-            }
-            write_table(experiment.folder / "xvectors" / name / "xvector.scp", table)
+            found = (each.id for each in speech if each.id in plan.vectors)
+            table = {key: f"{experiment.work}/{plan.vectors[key]}" for key in found}
+            write_table(out / "xvectors" / name / "xvector.scp", table)
 
 
 def backend(experiment: Experiment) -> None:
-    with planned(experiment, 7) as plan, atomic_folder(experiment.folder / "backend") as draft:
-        folder = plan.backend()
+    folder = planned(experiment).backend()
+    with experiment.owned.publishing("backend", whole=True) as out:
+        (out / "backend").mkdir()
         for name in ("mean.vec", "transform.mat", "plda", "scores"):
-            shutil.copyfile(folder / name, draft / name)
+            shutil.copyfile(folder / name, out / "backend" / name)
 
 
 def report(experiment: Experiment) -> None:
     from affectmap.recipes.voxceleb.report import write_report
 
-    with planned(experiment, 8) as plan:
-        write_report(experiment, plan)
-
-
-STAGES = (data, features, augment, select, examples, train, extract, backend, report)
+    with experiment.owned.publishing("report", whole=True) as out:
+        write_report(experiment, planned(experiment), out / "results")
+    say(f"  see {experiment.results / 'report.html'}")

@@ -1,0 +1,1 @@
+"""Vectors that a user brings."""
