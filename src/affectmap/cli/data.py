@@ -1,4 +1,4 @@
-"""The subcommands for Kaldi data directories."""
+"""The subcommands for Kaldi data directories and the store beneath them."""
 
 from pathlib import Path
 
@@ -65,3 +65,19 @@ def combine(target: Path, sources: tuple[Path, ...]) -> None:
     """Join SOURCES in the new folder TARGET."""
     for name in tools.combine(target, sources):
         say(f"left out {name}, which not every source has")
+
+
+@click.command()
+@click.option("--work", type=Folder, default=".", help="The recipes' work folder (default: the current one).")
+@click.option("--dry-run", is_flag=True, help="Only list what would go.")
+def clean(work: Path, dry_run: bool) -> None:
+    """Free what no experiment and no data directory uses from store/.
+
+    Delete the folders in exp/ and data/ that you no longer want, then run this.
+    """
+    from affectmap.recipes.cleaning import clean_store
+
+    freed = clean_store(work, dry_run=dry_run)
+    for folder, size in freed if dry_run else ():
+        print(f"{size / 1e6:10,.1f} MB  {folder}")
+    say(f"{'would free' if dry_run else 'freed'} {sum(size for _, size in freed) / 1e6:,.1f} MB in {work / 'store'}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from affectmap.errors import unknown
 from affectmap.extractors import stored
 from affectmap.kaldi.frontend import FrontEnd
+from affectmap.places import BUNDLED_MODELS
 
 if TYPE_CHECKING:
     import numpy as np
@@ -35,6 +36,7 @@ class Extractor(ABC):
     optional_files: ClassVar[tuple[str, ...]] = ()
     engines: ClassVar[tuple[str, ...]] = ("native",)
     mixes_units: ClassVar[bool] = False  # its values are separate measures, so each needs a scale of its own
+    reads_in_slices: ClassVar[bool] = False  # Embed needs only len() and slices, so its samples may stay on disk
     takes_audio: ClassVar[bool] = True  # if not, it gives scores but no model
 
     @abstractmethod
@@ -43,7 +45,8 @@ class Extractor(ABC):
 
     @property
     def default_precision(self) -> str:
-        return "fp32"
+        """What rounding does to a score depends on the regressors, and only the bundled ones have been measured."""
+        return "fast" if self.folder.is_relative_to(BUNDLED_MODELS) else "fp32"
 
     def load(self, precision: str | None = None) -> Embed:
         precision = precision or self.default_precision
