@@ -19,10 +19,17 @@ COMMANDS = [
     setup.fetch,
     setup.doctor,
     data.data,
+    data.clean,
 ]
 
 
-@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        with reported():  # or click would give Ctrl-C and a closed pipe the exit status of an error
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="affectmap")
 def affectmap() -> None:
     """Place speech in emotional space: activation, valence and dominance, each from 1 to 5."""
