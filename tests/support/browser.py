@@ -1,9 +1,19 @@
-"""A real Chromium with its network off, and what every page must do in it."""
+"""The real Chromium and Firefox, with their networks off."""
 
+import os
 import shutil
+import socket
 from contextlib import contextmanager
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+PREFERENCES = {
+    "media.cubeb.force_mock_context": True,  # a sound output that plays into nothing, for a machine with none
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "dom.push.connection.enabled": False,
+}
 LAPTOP, PHONE = 1280, 380
 
 
@@ -26,6 +36,7 @@ def opened(browser, path, width=LAPTOP):
     viewport = {"width": width, "height": 740 if is_phone else 800}
     with browser.new_context(offline=True, viewport=viewport, has_touch=is_phone, is_mobile=is_phone) as context:
         page, faults = context.new_page(), []
+        page.set_default_timeout(15_000)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
@@ -34,3 +45,24 @@ def opened(browser, path, width=LAPTOP):
         page.wait_for_selector("body[data-ready]", state="attached")
         yield page
         assert faults == []
+
+
+def firefox():
+    return shutil.which("firefox-esr") or shutil.which("firefox")
+
+
+@contextmanager
+def running_firefox(folder):
+    """Playwright drives only its own build of Firefox, so Mozilla's driver runs the real one."""
+    from marionette_driver.marionette import Marionette
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    browser = Marionette(
+        port=port, bin=firefox(), headless=True, prefs=PREFERENCES, workspace=str(folder), gecko_log=os.devnull
+    )
+    try:
+        browser.start_session()
+        yield browser
+    finally:
+        browser.cleanup()

@@ -34,7 +34,7 @@ def markdown(title: str, blocks: Iterable[Block]) -> str:
             case Paragraph(text, is_warning):
                 parts.append(f"> **{_escaped(text)}**" if is_warning else _escaped(text))
             case Summary(caption, headlines, facts):
-                scores = ((each.name, each.value + (f" ({each.note})" if each.note else "")) for each in headlines)
+                scores = ((each.name, f"{each.value} {each.note}".strip().replace("\n", "; ")) for each in headlines)
                 parts += [_escaped(caption), _list([*scores, *facts.items()])]
             case Table():
                 parts.append(markdown_table(block))

@@ -40,9 +40,11 @@ def claim_of(row: pd.Series) -> str:
 def score_rows(scores: pd.DataFrame, leading: list[str]) -> pd.DataFrame:
     """One row for each value of the `leading` columns, with a CCC and an MAE for each dimension."""
     rows = []
+    scores = scores if "ccc_low" in scores else scores.assign(ccc_low=float("nan"), ccc_high=float("nan"))
     for key, part in scores.groupby(leading, sort=False):
         row: dict[tuple[str, str], object] = {("", name): value for name, value in zip(leading, key, strict=True)}
-        row["", "protocol"] = f"{row['', 'protocol']} ({claim_of(part.iloc[0])})"
+        if "protocol" in leading:
+            row["", "protocol"] = f"{row['', 'protocol']} ({claim_of(part.iloc[0])})"
         row["", "n"] = part["n"].max()
         for each in part.itertuples():
             row[each.dimension, "CCC"] = with_interval(each.ccc, each.ccc_low, each.ccc_high)

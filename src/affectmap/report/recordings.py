@@ -40,7 +40,7 @@ def _summary(document: Document, rows: pd.DataFrame, model: ModelFolder) -> None
     for column, limits, *_ in leading:
         mean = _means(scored, ["status"], [column]).iloc[0, 0]
         (low, high), (least, most) = limits or (LOWEST, HIGHEST), ENDS[column.removeprefix("relative_")]
-        scale = f"below 0 is more {least}, above it more {most}" if is_relative else f"1 is {least}, 5 is {most}"
+        scale = f"− is more {least}\n+ is more {most}" if is_relative else f"1 is {least}\n5 is {most}"
         value = f"{mean:+z.2f}" if is_relative else f"{mean:.2f}"
         headlines.append(Headline(column.replace("_", " "), value, scale, (mean - low) / (high - low)))
     faults = rows.loc[rows["status"] != "ok", "status"].value_counts()

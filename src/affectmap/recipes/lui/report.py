@@ -22,7 +22,10 @@ def _summary(document: Document, experiment: Experiment, tables: dict[str, pd.Da
     holds = tables["verdicts"].query("choice == @AS_SET")["holds"]
     headlines = [Headline("claims that hold", f"{holds.sum()} of {len(holds)}", "", holds.mean())]
     knn = tables["classification"].query("features == @LUI_AXES and classifier == 'knn'").set_index("protocol")
-    notes = {"speaker": "no speaker on both sides", "kfold": f"speakers on both sides;\npaper: {PUBLISHED_KNN:.1%}"}
+    notes = {
+        "speaker": "with no speaker on both sides",
+        "kfold": f"with speakers on both sides\npaper: {PUBLISHED_KNN:.1%}",
+    }
     for protocol, note in notes.items():
         if protocol in knn.index:
             accuracy, published = knn.loc[protocol, "accuracy"], PUBLISHED_KNN if protocol == "kfold" else None
@@ -37,7 +40,7 @@ def _summary(document: Document, experiment: Experiment, tables: dict[str, pd.Da
 
 
 def _explore(document: Document, experiment: Experiment, clips: pd.DataFrame) -> None:
-    measures = [Measure(name, None, 3) for name in ("energy", "dominance", "valence")]
+    measures = [Measure("energy", None, 4), Measure("dominance", None, 3), Measure("valence", None, 0)]
     measures.append(Measure("lfpc_ps", None, 5, leads=False))
     rows = clips if "file" in clips else clips.assign(file=clips["utterance"])
     document.heading("Explore")

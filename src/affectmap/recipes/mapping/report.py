@@ -27,13 +27,13 @@ LABELS = ["corpus", "emotion", "speaker", "sex", "language", "channel", "text", 
 def _headline(score: pd.Series) -> Headline:
     notes, ceiling = [], score.get("rater_ccc", float("nan"))
     if pd.notna(score["ccc_low"]):
-        notes.append(f"95%: {score['ccc_low']:z.2f} to {score['ccc_high']:z.2f}")
+        notes.append(f"[{score['ccc_low']:z.2f}, {score['ccc_high']:z.2f}]")
     if pd.notna(ceiling):
         notes.append(f"raters: {ceiling:z.2f}")
     if pd.isna(score["ccc"]):
         return Headline(score["dimension"], "none", "the ratings do not vary")
     shares = max(score["ccc"], 0), max(ceiling, 0) if pd.notna(ceiling) else None
-    return Headline(score["dimension"], f"{score['ccc']:z.2f}", ";\n".join(notes), *shares)
+    return Headline(score["dimension"], f"{score['ccc']:z.2f}", "\n".join(notes), *shares)
 
 
 class WriteUp:
@@ -65,7 +65,7 @@ class WriteUp:
         if len(leading):
             first = leading.iloc[0]
             caption = (
-                f"Agreement with the ratings of {self.main} (CCC), by the {first['protocol']} protocol: "
+                f"Agreement with the ratings of {self.main} (CCC, with its 95% interval), by the {first['protocol']} protocol: "
                 f"{paper_tables.claim_of(first)}."
             )
         regressor = "svr" if experiment.regressor == "all" else experiment.regressor
@@ -132,7 +132,9 @@ class WriteUp:
             "train == @self.main and protocol in ('speaker', 'cross-corpus')"
         )
         document.table(
-            "speaker_scores", "With fewer than five speakers there is no interval, so here is each speaker.", by_speaker
+            "speaker_scores",
+            "With fewer than five speakers there is no interval, so here is each speaker.",
+            paper_tables.score_rows(by_speaker, ["test", "protocol", "speaker"]),
         )
         held_out = scores[is_own & (scores["protocol"] == "speaker")].dropna(subset="coverage")
         if len(held_out):
@@ -142,7 +144,7 @@ class WriteUp:
         document.table(
             "group_scores",
             "The speaker protocol, by sex and by language.",
-            groups[["group", "dimension", "n", "ccc", "mae"]],
+            paper_tables.score_rows(groups, ["group"]),
         )
         if (self.experiment.results / "regressors.csv").exists():
             document.table(

@@ -45,7 +45,7 @@ def write_report(experiment: Experiment, plan: Plan, out: Path | None = None) ->
     document = Document(f"An x-vector extractor: {experiment.name}")
     origin = f"The trials of {sources.trial_list}" if sources.trial_list else "Trials drawn at random from test/"
     headline = Headline(
-        "equal error rate", f"{rates['eer']:.2%}", f"{len(trials):,} trials of {counts['speakers']:,} speakers"
+        "equal error rate", f"{rates['eer']:.2%}", f"on {len(trials):,} trials of {counts['speakers']:,} speakers"
     )
     document.summary("Speaker verification.", [headline], left_out_facts(experiment, tables["skipped"]))
     document.table(

@@ -25,10 +25,10 @@ function showScores(row) {
   scores.append("dt").text(({ name }) => name);
   const values = scores.append("dd");
   values.append("strong").text((measure) => `${figure(measure, measure.values[row])} `);
-  values.append("small").text((measure) => {
+  values.append("small").selectAll("span").data((measure) => {
     const [low, high, rated] = [measure.low, measure.high, measure.rated].map((list) => figure(measure, list?.[row] ?? null));
-    return [low && `${low} to ${high}`, rated && `rated ${rated}`].filter(Boolean).join(", ");
-  });
+    return [low && `${low} to ${high} `, rated && `rated ${rated}`].filter(Boolean);
+  }).enter().append("span").text(String);
 }
 
 events.on("select.player", () => {
@@ -92,6 +92,13 @@ function showTime() {
   if (!audio.paused) frame = requestAnimationFrame(showTime);
 }
 
+function remedy() {
+  if (audio.error.code === MediaError.MEDIA_ERR_DECODE) return "Check that this computer has a sound output, and that the file is whole.";
+  if (source.url.startsWith("data:")) return "This browser lacks MP3: open the page in another.";
+  return "If it or this page has moved, put it back. If the browser lacks its format, or the page is to be sent, "
+    + `make the page again with ${howToEmbed}.`;
+}
+
 d3.select(audio)
   .on("play", () => {
     // The keyboard's media keys start the audio too, and it may be an earlier row's.
@@ -104,10 +111,7 @@ d3.select(audio)
   .on("ended", finish)
   .on("error", () => {
     audio.pause();
-    message.textContent = source.url.startsWith("data:")
-      ? "This browser cannot play MP3. Open the page in another."
-      : `Cannot play ${textOf(files, state.selected)}. If it or this page has moved, put it back. `
-        + `If the browser lacks its format, or the page is to be sent, make the page again with ${howToEmbed}.`;
+    message.textContent = source ? `Cannot play ${textOf(files, state.selected)}. ${remedy()}` : "";
   });
 
 button.addEventListener("click", () => (state.selected === null ? step(1) : audio.paused ? resume() : audio.pause()));

@@ -17,10 +17,13 @@ function point(host, row, { clientX, clientY }) {
 }
 
 /** The wheel and one finger are left to the page. Ctrl with the wheel, or two fingers, zoom. */
-export const zoomBehaviour = () => d3.zoom().clickDistance(5).filter(() => {
-  const { type, ctrlKey, touches, button } = d3.event;
-  return type === "wheel" ? ctrlKey : touches ? touches.length > 1 : type === "mousedown" && !button;
-});
+export function zoomable(host, draw) {
+  const zoom = d3.zoom().clickDistance(5).filter(() => (d3.event.type === "wheel" ? d3.event.ctrlKey : !d3.event.button));
+  const spareOneFinger = (event) => event.touches.length < 2 && event.stopImmediatePropagation();
+  host.node().addEventListener("touchmove", spareOneFinger, { capture: true, passive: true });
+  host.call(zoom.on("zoom", draw)).on("dblclick.zoom", null);
+  return zoom;
+}
 
 /**
  * `rowAt(x, y)` finds the row under a pointer, `rowToward(dx, dy)` the next one for an arrow key, and

@@ -1,8 +1,8 @@
 // A square plot of the shown rows. Points are on a canvas and the marker above it, so selecting redraws none.
-import { makeInteractive, selectedIn, zoomBehaviour } from "plot";
+import { makeInteractive, selectedIn, zoomable } from "plot";
 import { colourOf, events, state } from "state";
 
-const MARGIN = { left: 42, right: 6, top: 6, bottom: 38 };
+const MARGIN = { left: 46, right: 6, top: 6, bottom: 38 };
 const REACH = 18; // pixels from a point within which a click finds it
 const MOST_ROUND_POINTS = 5000; // squares draw several times faster
 let plots = 0;
@@ -21,7 +21,7 @@ export function scatter(host, { hasDiagonal = false, buttons } = {}) {
   const [xTitle, yTitle] = [0, 1].map(() => svg.append("text").attr("class", "title").attr("text-anchor", "middle"));
   const diagonal = hasDiagonal ? svg.append("line").attr("class", "diagonal") : d3.select(null);
   const marker = svg.append("circle").attr("class", "marker").attr("r", 7);
-  const zoom = zoomBehaviour().scaleExtent([1, 64]).on("zoom", draw);
+  const zoom = zoomable(host, draw).scaleExtent([1, 64]);
   let across, up, x, y, size, tree, drawn = [];
 
   const px = (row) => x(across.values[row]);
@@ -85,20 +85,20 @@ export function scatter(host, { hasDiagonal = false, buttons } = {}) {
     if (selectedIn(isDrawn) !== null) centreOn(state.selected);
   }
 
-  /** The nearest point in that direction, where a step aside counts double. The first key finds the middle one. */
+  /** The nearest point in that direction, where a step aside counts threefold. The first key finds the middle one. */
   function rowToward(dx, dy) {
     const from = selectedIn(isDrawn);
     const [fromX, fromY] = from === null ? [size / 2, size / 2] : [px(from), py(from)];
     const distances = drawn.map((row) => {
       const [right, down] = [px(row) - fromX, py(row) - fromY];
       const [ahead, aside] = [right * dx + down * dy, Math.abs(right * dy + down * dx)];
-      return from === null ? Math.hypot(right, down) : ahead > 0 ? ahead + 2 * aside : NaN;
+      return from === null ? Math.hypot(right, down) : ahead > 0 ? ahead + 3 * aside : NaN;
     });
     return drawn[d3.scan(distances)];
   }
 
   const rowAt = (atX, atY) => (tree ??= d3.quadtree(drawn.filter(isInSight), px, py)).find(atX, atY, REACH);
-  makeInteractive(host.call(zoom), { rowAt, rowToward, zoomBy, buttons });
+  makeInteractive(host, { rowAt, rowToward, zoomBy, buttons });
   plots += 1;
   events.on(`filter.scatter${plots}`, draw).on(`select.scatter${plots}`, () => {
     if (selectedIn(isDrawn) !== null && !isInSight(state.selected)) centreOn(state.selected);

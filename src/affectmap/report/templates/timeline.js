@@ -1,7 +1,7 @@
 // The selected row's recording over time: its waveform, a lane for each speaker, and the playhead.
 import { channel, clock, end, files, hasParts, isScored, labelled, leading, rowsOfFile, start, textOf, unfamiliar } from "data";
 import { boxes, lanesOf, line, triangles, waveform } from "lanes";
-import { drawLegend, makeInteractive, selectedIn, zoomBehaviour } from "plot";
+import { drawLegend, makeInteractive, selectedIn, zoomable } from "plot";
 import { events, state } from "state";
 
 // Pixels. A lane has its name, then its turns, then its scores.
@@ -13,7 +13,7 @@ const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 36
 const host = d3.select("#timeline");
 const svg = host.select("svg");
 const [menu, scroller] = ["recording", "scroll"].map((name) => document.getElementById(`timeline-${name}`));
-const zoom = zoomBehaviour().on("zoom", draw);
+const zoom = zoomable(host, draw);
 const switchedOff = new Set();
 const hasTimes = (row) => start[row] !== null && end[row] !== null;
 const isDrawn = (row) => files.codes[row] === file && state.isShown[row] && hasTimes(row);
@@ -174,7 +174,7 @@ function drawMeasures() {
 }
 
 if (hasParts) {
-  makeInteractive(host.call(zoom), { rowAt, rowToward, zoomBy, buttons: d3.selectAll("#timeline-view [data-zoom]") });
+  makeInteractive(host, { rowAt, rowToward, zoomBy, buttons: d3.selectAll("#timeline-view [data-zoom]") });
   drawMeasures();
   menu.addEventListener("change", () => open(Number(menu.value)));
   scroller.addEventListener("input", () => centreOn(Number(scroller.value) + (x.domain()[1] - x.domain()[0]) / 2));
