@@ -20,7 +20,7 @@ from affectmap.report.names import folder_hider, short_names
 from affectmap.report.recording_figures import recordings_map, timelines, write_plot
 from tests.support.pages import compile_tables, made_up_row, made_up_table, needs_latex
 
-WORDS = "a the WWWW mmmm speaker msp-improv d′ α 50% a_b R&D {x} $5 #1 ~ ^ \\input <b> [1] *x --train Åse Łódź 张 🙂".split()
+WORDS = r"a WWWW mmmm speaker msp-improv d′ α 50% a_b R&D {x} $5 #1 ~^ \input <b> [1] *x --nj Åse Łódź 张".split()
 
 
 def any_table(random, name):

@@ -146,7 +146,8 @@ def _widths(columns: Sequence[Column], room: float) -> list[float]:
 
 def _stacked(text: str, ems: float, side: str) -> str:
     lines = [_escaped(line) for line in _wrapped(text, ems)]
-    return lines[0] if len(lines) == 1 else rf"\shortstack[{side}]{{" + r"\strut\\".join(lines) + "}"
+    stacked = r"\\".join(lines)
+    return stacked if len(lines) == 1 else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
 
 
 def _row(cells: Sequence[str]) -> str:
@@ -182,14 +183,14 @@ def _tabulars(columns: Sequence[Column]) -> Iterator[tuple[bool, list[str]]]:
             side = r"\raggedleft " if column.is_numeric else r"\raggedright "
             cells.append([side + _escaped(cell, breaks_over=width) for cell in column.cells])
     pages: list[list[str]] = [[]]
-    height = 0
+    height, spacing = 0, 2 * ("p" in specification)  # wrapped rows would run into each other
     for index, row in enumerate(zip(*cells, strict=True)):
         lines = max(len(_wrapped(column.cells[index], width)) for column, width in zip(columns, widths, strict=True))
-        if pages[-1] and (height + lines) * leading > MOST_HEIGHT:
+        if pages[-1] and height + lines * leading > MOST_HEIGHT:
             pages.append([])
             height = 0
-        pages[-1].append(_row(row))
-        height += lines
+        pages[-1].append(rf"\addlinespace[{spacing}pt] " * bool(spacing and pages[-1]) + _row(row))
+        height += lines * leading + spacing
     for body in pages:
         opening = rf"\fontsize{{{size.points}}}{{{leading}}}\selectfont\setlength{{\tabcolsep}}{{{size.gap / 2}pt}}"
         tabular = [

@@ -65,8 +65,8 @@ class WriteUp:
         if len(leading):
             first = leading.iloc[0]
             caption = (
-                f"Agreement with the ratings of {self.main} (CCC, with its 95% interval), by the {first['protocol']} protocol: "
-                f"{paper_tables.claim_of(first)}."
+                f"Agreement with the ratings of {self.main} (CCC, with its 95% interval), "
+                f"by the {first['protocol']} protocol: {paper_tables.claim_of(first)}."
             )
         regressor = "svr" if experiment.regressor == "all" else experiment.regressor
         trained = ", ".join(map(title_of, corpora_of(experiment.sets[self.main])))
