@@ -6,6 +6,7 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import soundfile
 import soxr
 
@@ -13,8 +14,11 @@ from affectmap.audio.condition import condition
 from affectmap.audio.cutting import read_whole
 from affectmap.audio.source import SAMPLE_RATE, Recording, UnusableAudio
 from affectmap.corpora.named import audio_files
+from affectmap.corpora.reading import read_corpus
+from tests.support.speech import write
 
 OPEN_CORPORA = ("emotale", "emodb", "ravdess")
+COLUMNS = ["file", "speaker", "emotion", "activation", "valence", "dominance", "text", "language", "sex"]
 
 
 def clip_files(corpora: Path) -> list[str]:
@@ -55,4 +59,18 @@ def long_files(corpora: Path, folder: Path, count: int = 2, hours: float = 1) ->
         with soundfile.SoundFile(folder / f"long{number}.wav", "w", SAMPLE_RATE, 1) as output:
             while output.frames < hours * 3600 * SAMPLE_RATE:
                 output.write(samples_of(next(files)))
+    return folder
+
+
+def multiplied(corpora: Path, folder: Path, times: int) -> Path:
+    """Each copy is at a slightly different speed, so that no two embeddings are alike."""
+    for name in OPEN_CORPORA:
+        rows = []
+        for each in read_corpus(name, corpora / name).utterances:
+            samples = samples_of(each.file) * 0.9
+            for copy in range(times):
+                file = f"{copy}/{each.id}.wav"
+                write(folder / name / file, soxr.resample(samples, 1000 + 12 * copy * (-1) ** copy, 1000))
+                rows.append(vars(each) | {"file": file, "speaker": f"{each.speaker}_{copy}"})
+        pd.DataFrame(rows)[COLUMNS].to_csv(folder / name / "manifest.csv", index=False)
     return folder

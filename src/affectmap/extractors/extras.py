@@ -54,6 +54,3 @@ def require_torch(purpose: str = "training", *, install: bool = False) -> None:
             invalidate_caches()
             return
     raise AffectmapError(f"{purpose} needs the torch extra. {install_advice()}")
-
-
-INSTALL_COMMAND = install_advice()

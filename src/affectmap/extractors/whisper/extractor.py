@@ -1,17 +1,11 @@
 """Whisper's encoder, with a fixed projection, as an extractor."""
 
 from affectmap.extractors.protocol import PRECISIONS, Embed, Extractor
-from affectmap.places import BUNDLED_MODELS
 
 
 class WhisperExtractor(Extractor):
     kind = "whisper"
     required_files = ("projection.npz",)
-
-    @property
-    def default_precision(self) -> str:
-        """What rounding does to a score depends on the regressors, and only the bundled ones have been measured."""
-        return "fast" if self.folder.is_relative_to(BUNDLED_MODELS) else "fp32"
 
     def prepare(self, engine: str) -> None:
         from affectmap.extractors.whisper.encoder import cached_graph
