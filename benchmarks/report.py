@@ -69,6 +69,7 @@ def measure(browser, title, path, ready, actions):
 
     with browser.new_context(offline=True, viewport={"width": 1280, "height": 800}) as context:
         page = context.new_page()
+        page.set_default_timeout(300_000)
         timed(
             f"open {path.stat().st_size / 1e6:.1f} MB",
             lambda: (page.goto(path.as_uri()), page.wait_for_selector(ready)),

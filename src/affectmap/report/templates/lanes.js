@@ -2,6 +2,7 @@
 import { channel, end, isScored, labelled, start, textOf } from "data";
 
 const TOUCHING_SECONDS = 0.02;
+const POOL_PIXELS = 5;
 const speakers = labelled("speaker");
 
 /** A lane for each speaker and channel, in the order in which they first speak. */
@@ -26,23 +27,37 @@ export function lanesOf(rows) {
   return [...lanes.values()];
 }
 
+/**
+ * Steps as they are drawn, each with its `rows` and its `left` and `right` in pixels. Those too short to see are
+ * pooled with their neighbours, but never across a gap that would show.
+ */
+export function pooled(steps, x) {
+  const pools = [];
+  for (const { row, from, to, isJoined } of steps) {
+    const [left, right, last] = [x(from), x(to), pools.at(-1)];
+    if (last && right - last.left <= POOL_PIXELS && left - last.right < 1) {
+      last.rows.push(row);
+      last.right = Math.max(last.right, right);
+    } else {
+      pools.push({ rows: [row], left, right, isJoined: isJoined && Boolean(last) });
+    }
+  }
+  return pools;
+}
+
 const rounded = (value) => Math.round(value * 10) / 10;
 
-/** `x` is clamped to the plot. */
-export function line(steps, x, y, values) {
-  return steps.filter(({ row }) => values[row] !== null).map(({ row, from, to, isJoined }, index) => (
-    `${index && isJoined ? "L" : "M"}${rounded(x(from))},${rounded(y(values[row]))}H${rounded(x(to))}`
+/** `height` gives the pixel for a pool's rows. */
+export const line = (pools, height) => pools
+  .map(({ rows, left, right, isJoined }) => `${isJoined ? "L" : "M"}${rounded(left)},${rounded(height(rows))}H${rounded(right)}`).join("");
+
+export function boxes(pools, top, bottom, gap = 0) {
+  return pools.map(({ rows, left, right }) => (
+    `M${rounded(left)},${rounded(top(rows))}H${rounded(Math.max(right - gap, left + 0.5))}V${rounded(bottom(rows))}H${rounded(left)}Z`
   )).join("");
 }
 
-export function boxes(steps, x, top, bottom, gap = 0) {
-  return steps.map(({ row, from, to }) => {
-    const [left, right] = [rounded(x(from)), rounded(Math.max(x(to) - gap, x(from) + 0.5))];
-    return `M${left},${rounded(top(row))}H${right}V${rounded(bottom(row))}H${left}Z`;
-  }).join("");
-}
-
-export const triangles = (steps, x, top) => steps.map(({ from, to }) => `M${rounded((x(from) + x(to)) / 2)},${top}l4,7h-8Z`).join("");
+export const triangles = (pools, top) => pools.map(({ left, right }) => `M${rounded((left + right) / 2)},${top}l4,7h-8Z`).join("");
 
 /** The loudest of the `peaks`, each `step` seconds long, behind each pixel. */
 export function waveform(peaks, step, x, height) {

@@ -64,9 +64,8 @@ function resume() {
 events.on("play.player", resume);
 
 function step(places) {
-  const order = state.inOrder();
-  const place = order.indexOf(state.selected);
-  const row = order[place < 0 ? 0 : place + places];
+  const place = state.inOrder.indexOf(state.selected);
+  const row = state.inOrder[place < 0 ? 0 : place + places];
   if (row !== undefined) play(row);
 }
 

@@ -13,11 +13,11 @@ export const facets = [...(recordingFilters ? [{ ...files, name: "recording" }] 
 export const state = {
   words: [],
   shown: [],
+  inOrder: [], // the same rows, as the table sorts them
   isShown: new Uint8Array(everyRow.length),
   selected: null,
   colourBy: ["emotion", "speaker", "channel", "recording"]
     .map((name) => facets.find((facet) => facet.name === name && facet.colours)).find(Boolean) ?? null,
-  inOrder: () => state.shown,
 };
 
 export const colourOf = (row) => state.colourBy?.colours[state.colourBy.codes[row]] ?? plain;

@@ -27,16 +27,33 @@ const columns = [
 const element = d3.select("#row-table");
 element.append("thead").append("tr").selectAll("th").data(columns).enter().append("th").text(({ name }) => name);
 
-// Empty cells go last in both directions.
-const compare = (sign) => (one, other) => Number.isNaN(one) - Number.isNaN(other) || sign * (one - other) || 0;
-DataTable.type("key", { order: { asc: compare(1), desc: compare(-1) } });
+let sorting = { by: "", rows: everyRow };
+
+/** Empty cells go last in both directions. */
+function sorted(order) {
+  const by = JSON.stringify(order);
+  if (by === sorting.by) return sorting.rows;
+  const rows = [...everyRow];
+  for (const { column, dir } of order.filter((each) => each.dir).reverse()) {
+    const sign = dir === "desc" ? -1 : 1;
+    const keys = Float64Array.from(everyRow, (row) => sign * (columns[column].key(row) ?? sign * Infinity));
+    rows.sort((one, other) => keys[one] - keys[other] || 0);
+  }
+  sorting = { by, rows };
+  return rows;
+}
+
+// DataTables takes this for its server, and so holds one page. With all rows, it takes ten times as long to answer.
+function servePage({ draw, order, start: first, length }, reply) {
+  state.inOrder = sorted(order).filter((row) => state.isShown[row]);
+  const data = state.inOrder.slice(first, first + length).map((row) => [row]);
+  reply({ draw, data, recordsTotal: everyRow.length, recordsFiltered: state.inOrder.length });
+}
 
 const table = new DataTable(element.node(), {
-  data: everyRow.map((row) => [row]),
-  columns: columns.map(({ key, isNumber }) => ({
-    type: "key", searchable: false, className: isNumber ? "number" : "", defaultContent: "",
-    data: ([row], purpose) => (purpose === "sort" ? key(row) ?? NaN : ""),
-  })),
+  serverSide: true,
+  ajax: servePage,
+  columns: columns.map(({ isNumber }) => ({ data: null, defaultContent: "", className: isNumber ? "number" : "" })),
   order: [],
   autoWidth: false,
   pageLength: PAGE_LENGTH,
@@ -45,7 +62,6 @@ const table = new DataTable(element.node(), {
   createdRow: fill,
   drawCallback: mark,
 });
-table.search.fixed("shown", (_, [row]) => state.isShown[row]);
 d3.select(element.node().parentNode).classed("scrolls", true).attr("role", "group").attr("aria-label", "Rows");
 
 function fill(line, [row]) {
@@ -62,10 +78,8 @@ function mark() {
   if (coloured > 0) lines.select(`td:nth-child(${coloured + 1})`).insert("span", function () { return this.firstChild; }).attr("class", "dot").style("--colour", colourOf);
 }
 
-state.inOrder = () => table.rows({ search: "applied", order: "applied" }).indexes().toArray();
-
 function reveal() {
-  const place = state.inOrder().indexOf(state.selected);
+  const place = state.inOrder.indexOf(state.selected);
   const page = Math.floor(place / PAGE_LENGTH);
   if (place >= 0 && page !== table.page()) table.page(page).draw("page");
   else mark();
@@ -80,7 +94,7 @@ events.on("select.table", reveal).on("filter.table", () => {
 const asText = (value) => (typeof value === "string" && /^[=+\-@\t\r]/.test(value) ? `'${value}` : value ?? "");
 
 d3.select("#save-rows").on("click", () => {
-  const lines = [columns.map(({ name }) => name), ...state.inOrder().map((row) => columns.map(({ value }) => value(row)))];
+  const lines = [columns.map(({ name }) => name), ...state.inOrder.map((row) => columns.map(({ value }) => value(row)))];
   const text = `${d3.csvFormatRows(lines.map((cells) => cells.map(asText)))}\n`;
   const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: "rows.csv" }).click();

@@ -1,12 +1,12 @@
 // The selected row's recording over time: its waveform, a lane for each speaker, and the playhead.
 import { channel, clock, end, files, hasParts, isScored, labelled, leading, rowsOfFile, start, textOf, unfamiliar } from "data";
-import { boxes, lanesOf, line, triangles, waveform } from "lanes";
+import { boxes, lanesOf, line, pooled, triangles, waveform } from "lanes";
 import { drawLegend, makeInteractive, selectedIn, zoomable } from "plot";
 import { events, state } from "state";
 
 // Pixels. A lane has its name, then its turns, then its scores.
 const [LEFT, RIGHT, WAVE, NAME, TURNS, AXIS] = [22, 4, 44, 19, 18, 22];
-const [REACH, NARROWEST_WORDS, NARROWEST_SELECTION] = [12, 30, 6];
+const [REACH, NARROWEST_WORDS, NARROWEST_SELECTION] = [12, 40, 6];
 const [MOST_LANES, SHORTEST_SECONDS] = [12, 2];
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 
@@ -37,6 +37,7 @@ function open(code) {
   const rows = lanes.flatMap(({ steps }) => steps.map(({ row }) => row));
   d3.select("#timeline-note").text([
     leading.some(({ low }) => low) && "Shading is each score's 90% interval.",
+    rows.length > 200 && "Rows too short to see are averaged.",
     rows.some((row) => unfamiliar[row]) && "▲ marks unfamiliar audio.",
     !rows.every(isScored) && "Grey rows have no score.",
     all.length > lanes.length && `${all.length - lanes.length} more speakers are left out: choose one in the filters.`,
@@ -56,25 +57,28 @@ function offerRecordings() {
 function drawLane({ name, steps: all, top }, group) {
   const [first, last] = x.domain();
   const steps = all.filter(({ from, to }) => to > first && from < last);
-  const those = (test) => steps.filter(({ row }) => test(row));
+  const those = (test) => pooled(steps.filter(({ row }) => test(row)), x);
   const path = (kind, shape) => group.append("path").attr("class", kind).attr("d", shape);
   const [turnsTop, turnsBottom] = [() => top + NAME, () => top + NAME + TURNS];
   const y = d3.scaleLinear().domain(leading[0].limits).range([top + laneHeight - 5, turnsBottom() + 10]).clamp(true);
   group.append("text").attr("class", "title").attr("x", LEFT).attr("y", top + NAME - 5).text(name);
   group.append("g").attr("transform", `translate(${LEFT},0)`)
     .call(d3.axisLeft(y).tickValues([y.domain()[0], d3.mean(y.domain()), y.domain()[1]]).tickFormat(d3.format("~g")).tickSize(LEFT + RIGHT - width));
-  path("turns", boxes(those(isScored), x, turnsTop, turnsBottom, 1));
-  path("unscored", boxes(those((row) => !isScored(row)), x, turnsTop, turnsBottom, 1));
-  path("unfamiliar", triangles(those((row) => unfamiliar[row]), x, turnsBottom() + 1));
+  path("turns", boxes(those(isScored), turnsTop, turnsBottom, 1));
+  path("unscored", boxes(those((row) => !isScored(row)), turnsTop, turnsBottom, 1));
+  path("unfamiliar", triangles(those((row) => unfamiliar[row]), turnsBottom() + 1));
   const measures = leading.filter((measure) => !switchedOff.has(measure));
+  const heightOf = (values) => (rows) => y(d3.mean(rows, (row) => values[row]));
   for (const { low, high, colour } of measures.filter((measure) => measure.low)) {
-    path("band", boxes(those((row) => low[row] !== null), x, (row) => y(high[row]), (row) => y(low[row]))).attr("fill", colour);
+    path("band", boxes(those((row) => low[row] !== null), heightOf(high), heightOf(low))).attr("fill", colour);
   }
-  for (const { values, colour } of measures) path("line", line(steps, x, y, values)).attr("stroke", colour);
-  host.select(".words").selectAll(null)
-    .data(steps.filter(({ row, from, to }) => textOf(labelled("text"), row) && x(to) - x(from) >= NARROWEST_WORDS)).enter()
-    .append("span").text(({ row }) => textOf(labelled("text"), row)).style("top", `${turnsTop()}px`)
-    .style("left", ({ from }) => `${x(from)}px`).style("width", ({ from, to }) => `${x(to) - x(from)}px`);
+  for (const { values, colour } of measures) path("line", line(those((row) => values[row] !== null), heightOf(values))).attr("stroke", colour);
+
+  // A turn's words may run on until the speaker's next turn.
+  const words = steps.map(({ row, from }, index) => ({ text: textOf(labelled("text"), row), left: x(from), right: x(steps[index + 1]?.from ?? last) }));
+  host.select(".words").selectAll(null).data(words.filter(({ text, left, right }) => text && right - left >= NARROWEST_WORDS)).enter()
+    .append("span").text(({ text }) => text).style("top", `${turnsTop()}px`)
+    .style("left", ({ left }) => `${left}px`).style("max-width", ({ left, right }) => `${right - left}px`);
 }
 
 function draw() {
@@ -131,7 +135,7 @@ function follow() {
   if (isDrawn(row)) {
     const { k } = d3.zoomTransform(host.node());
     const pixels = k * (whole(end[row]) - whole(start[row]));
-    const scale = pixels < NARROWEST_SELECTION ? Math.min((k * 2 * NARROWEST_WORDS) / pixels, zoom.scaleExtent()[1]) : k;
+    const scale = pixels < NARROWEST_SELECTION ? Math.min((k * NARROWEST_WORDS) / pixels, zoom.scaleExtent()[1]) : k;
     if (scale !== k || !isInSight(start[row]) || !isInSight(end[row])) {
       const centred = d3.zoomIdentity.translate(width / 2, 0).scale(scale).translate(-whole((start[row] + end[row]) / 2), 0);
       host.call(zoom.transform, zoom.constrain()(centred, zoom.extent()(), zoom.translateExtent()));
