@@ -1,6 +1,7 @@
 """Ways in which recordings get changed or damaged. Training augments with them, and the audit tests against them."""
 
 import io
+from collections.abc import Sequence
 
 import numpy as np
 import scipy.fft
@@ -21,8 +22,7 @@ def coloured_noise(length: int, slope: float, random: np.random.Generator) -> np
 
 
 def add_noise(samples: np.ndarray, snr_db: float, random: np.random.Generator, slope: float = 0) -> np.ndarray:
-    """The ratio is that of whole-signal power."""
-    return samples + coloured_noise(len(samples), slope, random) * (samples.std() * 10 ** (-snr_db / 20))
+    return mix(samples, coloured_noise(len(samples), slope, random), snr_db)
 
 
 def high_pass(samples: np.ndarray, hertz: float, order: int = 4) -> np.ndarray:
@@ -59,3 +59,41 @@ def reverberate(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
 
 def change_speed(samples: np.ndarray, factor: float) -> np.ndarray:
     return samples if factor == 1 else soxr.resample(samples, SAMPLE_RATE * factor, SAMPLE_RATE)
+
+
+def through_telephone(samples: np.ndarray, codec: str = "GSM610") -> np.ndarray:
+    """300 to 3,400 Hz, through one of libsndfile's telephone codecs: GSM610, ULAW, ALAW or G721_32."""
+    sections = scipy.signal.butter(4, [300, 3400], "bandpass", fs=8000, output="sos")
+    narrow = scipy.signal.sosfilt(sections, soxr.resample(samples, SAMPLE_RATE, 8000))
+    encoded, gain = io.BytesIO(), 0.7 / (np.abs(narrow).max() or 1)
+    soundfile.write(encoded, narrow * gain, 8000, codec, format="WAV")
+    encoded.seek(0)
+    decoded = soundfile.read(encoded, len(narrow), dtype="float32")[0]
+    return np.resize(soxr.resample(decoded / np.float32(gain), 8000, SAMPLE_RATE), len(samples))
+
+
+def excerpt(sound: np.ndarray, length: int, random: np.random.Generator) -> np.ndarray:
+    """A random stretch of a sound, looped if need be, at unit power. A nearly silent stretch is not blown up."""
+    stretch = sound.take(np.arange(length) + random.integers(len(sound)), mode="wrap")
+    return stretch / np.float32(max(stretch.std(), 0.05 * sound.std()))
+
+
+def babble(voices: Sequence[np.ndarray], count: int, length: int, random: np.random.Generator) -> np.ndarray:
+    """`count` of the voices at once, at unit power."""
+    mixed = np.sum([excerpt(voices[index], length, random) for index in random.integers(len(voices), size=count)], 0)
+    return mixed / mixed.std()
+
+
+def mix(samples: np.ndarray, sound: np.ndarray, snr_db: float) -> np.ndarray:
+    """Add a sound of unit power. The ratio is that of whole-signal power."""
+    return samples + sound * np.float32(samples.std() * 10 ** (-snr_db / 20))
+
+
+def knock(random: np.random.Generator) -> np.ndarray:
+    """A blow on a door or a table, with a peak of 1: a burst of noise and a few resonances that die away."""
+    time = np.arange(int(SAMPLE_RATE * random.uniform(0.05, 0.3))) / SAMPLE_RATE
+    sound = coloured_noise(len(time), random.uniform(0, 2), random) * random.uniform(0.05, 2)
+    for hertz in np.exp(random.uniform(np.log(70), np.log(2500), random.integers(4))):
+        sound = sound + np.sin(2 * np.pi * hertz * time)
+    sound = sound * np.exp(-random.uniform(2, 7) * time / time[-1])
+    return (sound / np.abs(sound).max()).astype(np.float32)
