@@ -3,36 +3,48 @@
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 
-from affectmap.audio.cutting import Piece
-from affectmap.audio.source import SAMPLE_RATE, UnusableAudio
-from affectmap.audio.speech import active_level, sounds_like_speech
+from affectmap.audio.channels import choose_channel
+from affectmap.audio.cutting import Piece, resampled
+from affectmap.audio.detector import HOP, bundled_detector
+from affectmap.audio.source import UnusableAudio
+from affectmap.audio.speech import (
+    SHORTEST_SECONDS,
+    block_power,
+    mean_of_active,
+    near,
+    runs,
+    seconds_of,
+    speech_marks,
+)
 
 FULL_SCALE = 32768
-SHORTEST_SECONDS = 0.25
 SPEECH_RMS = 0.05  # −26 dBFS leaves room for the peaks of shouted speech
+MARGIN_FRAMES = 6  # kept on each side of speech, so a pause of up to twice this stays whole
+FAINT_RATIO = 1000  # speech that stays 30 dB below the rest is crosstalk, or someone in another room
+# No syllable is 12 dB above the loudest fifth of its sentence. A knock is, and would set the level.
+LOUD_SHARE, KNOCK_RATIO = 0.2, 16
 
 
 class Speech(NamedTuple):
-    """Mono int16 samples at 16 kHz, and how much of them is active."""
+    """Mono int16 samples at 16 kHz, and how much of them is speech."""
 
     samples: np.ndarray
     seconds: float
 
 
 def condition(piece: Piece, *, normalise: bool, channel: int | None = None) -> Speech:
-    """Pick a channel, resample, remove DC and check for speech.
+    """Pick a channel, resample, remove DC and find the speech.
 
-    `normalise` also trims digital silence from both ends and sets the level. Kaldi's VAD depends on both,
-    so this is what makes a score independent of gain and padding. `channel` counts from 1.
+    `normalise` also drops what is not speech, and sets the level of what remains. Kaldi's VAD depends on gain and
+    takes any loud sound for speech, so this is what frees a score from gain, pauses and noises. `channel` counts from 1.
     """
     if not len(piece.samples):
         raise UnusableAudio("it holds no samples; record or copy it again")
-    peak = float(max(piece.samples.max(), -piece.samples.min()))
+    samples = piece.only(channel or piece.channel or choose_channel(piece))
+    peak = float(max(samples.max(), -samples.min()))
     if not np.isfinite(peak):
         raise UnusableAudio("it has NaN or infinite samples; export it again from its source")
-    samples = _pick_channel(piece.samples, channel)
     shortest = SHORTEST_SECONDS * piece.sample_rate
     if len(samples) < shortest:
         raise UnusableAudio(f"it is shorter than {SHORTEST_SECONDS} s", "too_short")
@@ -46,23 +58,51 @@ def condition(piece: Piece, *, normalise: bool, channel: int | None = None) -> S
         samples = samples[first:stop]
     if normalise or peak > 4:  # floats far above 1 are on an integer scale, and would only clip
         samples = samples / np.float32(peak)
-    samples = samples - np.float32(samples.mean())
-    if piece.sample_rate != SAMPLE_RATE:
-        samples = soxr.resample(samples, piece.sample_rate, SAMPLE_RATE)
+    samples = resampled(samples - np.float32(samples.mean()), piece.sample_rate)
 
-    level, seconds = active_level(samples)
-    if level == 0 or not sounds_like_speech(samples):
-        raise UnusableAudio("it holds only silence, steady noise or a tone", "no_speech")
-    samples *= np.float32(FULL_SCALE * (SPEECH_RMS / level if normalise else 1))
-    np.clip(np.rint(samples, out=samples), -FULL_SCALE, FULL_SCALE - 1, out=samples)
-    return Speech(samples.astype(np.int16), seconds)
+    power = block_power(samples)
+    speech = _without_faint_stretches(speech_marks(bundled_detector()(samples)), power)
+    if (seconds := seconds_of(speech)) < SHORTEST_SECONDS:
+        raise UnusableAudio(f"it holds under {SHORTEST_SECONDS} s of speech" if seconds else "it holds no speech", "no_speech")
+    if not normalise:
+        return Speech(as_int16(samples), seconds)
+    kept = near(speech, MARGIN_FRAMES)
+    blocks = samples[: len(kept) * HOP].reshape(-1, HOP)[kept]
+    return Speech(levelled(blocks.ravel(), speech[kept]), seconds)
 
 
-def _pick_channel(samples: np.ndarray, channel: int | None) -> np.ndarray:
-    """Channels are never averaged: two microphones can cancel each other."""
-    count = samples.shape[1]
-    if channel is None:
-        channel = 1 if count == 1 else 1 + int(np.argmax([samples[:, index].var() for index in range(count)]))
-    if not 1 <= channel <= count:
-        raise UnusableAudio(f"it has no channel {channel}; choose from 1 to {count}")
-    return np.ascontiguousarray(samples[:, channel - 1])
+def _loud_power(power: np.ndarray) -> float:
+    rank = int(len(power) * (1 - LOUD_SHARE))
+    return float(np.partition(power, rank)[rank])
+
+
+def _without_faint_stretches(speech: np.ndarray, power: np.ndarray) -> np.ndarray:
+    if len(stretches := runs(speech)) > 1:
+        faint = _loud_power(power[speech]) / FAINT_RATIO
+        for first, stop in stretches:
+            speech[first:stop] = power[first:stop].max() > faint
+    return speech
+
+
+def levelled(samples: np.ndarray, speech: np.ndarray | None = None) -> np.ndarray:
+    """At the fixed level, with knocks turned down. `speech` marks the blocks to measure; the default is all."""
+    power = block_power(samples)
+    measured = power if speech is None else power[speech]
+    loud = _loud_power(measured) or float(measured.max())
+    if not loud:
+        raise UnusableAudio("it is silent", "no_speech")
+    knocks = power > loud * KNOCK_RATIO
+    if speech is not None:
+        knocks |= ~speech & (power > loud)
+    level = mean_of_active(np.where(measured > loud * KNOCK_RATIO, loud, measured))
+    samples = samples * np.float32(SPEECH_RMS / level**0.5)
+    if knocks.any():
+        gains = np.sqrt(np.where(knocks, loud / np.maximum(power, loud), 1))
+        samples[: len(power) * HOP] *= np.repeat(gains, HOP).astype(np.float32)
+    return as_int16(samples)
+
+
+def as_int16(samples: np.ndarray) -> np.ndarray:
+    """Overwrites `samples`."""
+    samples *= np.float32(FULL_SCALE)
+    return np.clip(np.rint(samples, out=samples), -FULL_SCALE, FULL_SCALE - 1, out=samples).astype(np.int16)

@@ -4,28 +4,43 @@ Cuts are made before conditioning, so a window is exactly the audio that its own
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 
 from affectmap.audio.decode import open_sound
-from affectmap.audio.source import Recording, Span, UnusableAudio
+from affectmap.audio.source import SAMPLE_RATE, Recording, Span, UnusableAudio
 
 MOST_SAMPLES = 1_000_000_000  # in one piece, over all channels: nearly three hours of 48 kHz stereo
 OVERSHOOT_SECONDS = 0.5  # as Kaldi's extract-segments allows
 
 
 class Piece(NamedTuple):
-    """Samples of shape (time, channels), and where in the recording they begin."""
+    """Samples of shape (time, channels), where in the recording they begin, and which channel counts (from 1)."""
 
     samples: np.ndarray
     sample_rate: float
     start: float = 0.0
+    channel: int | None = None
 
     @property
     def end(self) -> float:
         return self.start + len(self.samples) / self.sample_rate
+
+    def only(self, channel: int) -> np.ndarray:
+        check_channel(channel, self.samples.shape[1])
+        return np.ascontiguousarray(self.samples[:, channel - 1])
+
+
+def check_channel(channel: int, count: int) -> None:
+    if not 1 <= channel <= count:
+        raise UnusableAudio(f"it has no channel {channel}; choose from 1 to {count}")
+
+
+def resampled(samples: np.ndarray, sample_rate: float) -> np.ndarray:
+    return samples if sample_rate == SAMPLE_RATE else soxr.resample(samples, sample_rate, SAMPLE_RATE)
 
 
 class Tape:
@@ -84,11 +99,6 @@ class Windower:
         """The shorter last window, if audio is left that no window has covered."""
         if self._count == 0 or self._tape.length > max(self._covered, self._start):
             yield self._tape.piece(self._start, self._tape.length)
-
-    def cut(self, blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
-        for block in blocks:
-            yield from self.push(block)
-        yield from self.finish()
 
 
 def cut_spans(recording: Recording, spans: Sequence[Span]) -> Iterator[tuple[int, Piece | UnusableAudio]]:

@@ -75,20 +75,21 @@ class Detector:
                 value = graph.add("Relu", graph.add("Add", change, value))
             self._session = open_session(graph.serialised(graph.add("Sigmoid", convolved(value))))
 
-    def of_power(self, power: np.ndarray) -> np.ndarray:
-        if not len(power):
-            return np.zeros(0, np.float32)
+    def _of_block(self, power: np.ndarray) -> np.ndarray:
         paired = np.concatenate([power, power[-1:]]) if len(power) % 2 else power
         return self._session.run(None, {"power": paired[None, None]})[0][0, :, :, 0].T.ravel()[: len(power)]
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
+    def of_power(self, power: np.ndarray) -> np.ndarray:
         """Long audio goes through in overlapping blocks, which bounds the memory and changes no frame."""
-        parts = []
-        for first in range(0, max(len(samples) // HOP, 1), FRAMES_AT_ONCE):
-            before = min(first, CONTEXT_FRAMES)
-            block = samples[(first - before) * HOP : (first + FRAMES_AT_ONCE + CONTEXT_FRAMES) * HOP]
-            parts.append(self.of_power(band_power(block))[before : before + FRAMES_AT_ONCE])
-        return np.concatenate(parts)
+        probabilities = np.empty(len(power), np.float32)
+        for first in range(0, len(power), FRAMES_AT_ONCE):
+            before, stop = min(first, CONTEXT_FRAMES), first + FRAMES_AT_ONCE
+            block = self._of_block(power[first - before : stop + CONTEXT_FRAMES])
+            probabilities[first:stop] = block[before : before + FRAMES_AT_ONCE]
+        return probabilities
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        return self.of_power(band_power(samples))
 
 
 @cache

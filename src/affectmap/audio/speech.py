@@ -1,73 +1,66 @@
-"""Telling speech from silence, steady noise and tones, and measuring its level. Neither depends on gain."""
+"""From the detector's probabilities to stretches of speech, and the level of that speech. Neither depends on gain."""
 
 import numpy as np
-import scipy.fft
 
+from affectmap.audio.detector import FRAMES_PER_SECOND, HOP
 from affectmap.audio.source import SAMPLE_RATE
 
-BLOCK = SAMPLE_RATE // 50
+SHORTEST_SECONDS = 0.25
+LIKELY, SURE = 0.35, 0.8
+SURE_REACH = 3  # frames on each side that are averaged, so that one sure frame is not enough
+LIKELY_REACH = 30  # a likely frame is speech only this near to a sure one
+BRIDGE_REACH = 4  # gaps of up to twice this are stops and breaths, not pauses
+MARK_CONTEXT = SURE_REACH + LIKELY_REACH + 2 * BRIDGE_REACH
 ACTIVE_RATIO = 30  # blocks within 15 dB of the active level count as active, as in ITU-T P.56
 
-FRAME = 512
-WINDOW = np.hanning(FRAME).astype(np.float32)
-BAND_EDGES = np.array([5, 14, 24, 36, 52, 76, 110, 160, 240])  # FFT bins: 156 Hz to 7.5 kHz
-LEAST_CHANGE_DB = 3.0
-LEAST_CHANGING_FRAMES = 3
-# One syllable changes less than a sentence, and noise that is as short has fewer chances to seem to.
-LEAST_CHANGE_IN_A_WORD_DB, WORD_SAMPLES = 2.0, SAMPLE_RATE * 2 // 5
-TONE_SHARE = 0.985
+
+def frames_in(seconds: float) -> int:
+    return round(seconds * FRAMES_PER_SECOND)
 
 
-def _mean_of_active(power: np.ndarray) -> float:
+def sum_near(values: np.ndarray, reach: int) -> np.ndarray:
+    """For each frame, the sum over those within `reach` of it."""
+    return np.convolve(values, np.ones(2 * reach + 1))[reach : len(values) + reach] if len(values) else values * 1.0
+
+
+def near(marks: np.ndarray, reach: int) -> np.ndarray:
+    return sum_near(marks, reach) > 0
+
+
+def bridged(marks: np.ndarray, reach: int) -> np.ndarray:
+    """With gaps of up to twice `reach` frames filled."""
+    margin = np.zeros(reach, bool)
+    return ~near(~near(np.concatenate([margin, marks, margin]), reach), reach)[reach : len(marks) + reach]
+
+
+def speech_marks(probabilities: np.ndarray) -> np.ndarray:
+    sure = sum_near(probabilities, SURE_REACH) > SURE * (2 * SURE_REACH + 1)
+    return bridged((probabilities > LIKELY) & near(sure, LIKELY_REACH), BRIDGE_REACH)
+
+
+def runs(marks: np.ndarray) -> np.ndarray:
+    """The first and stop frame of each run of marks, as rows."""
+    padded = np.concatenate([[False], marks, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
+
+
+def block_power(samples: np.ndarray) -> np.ndarray:
+    blocks = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
+    return np.einsum("ij,ij->i", blocks, blocks) / HOP
+
+
+def mean_of_active(power: np.ndarray) -> float:
+    """The power of the active blocks, which pauses do not lower."""
     level = float(power.mean())
     for _ in range(4):
         level = float(power[power >= level / ACTIVE_RATIO].mean())
     return level
 
 
-def _block_power(samples: np.ndarray) -> np.ndarray:
-    blocks = samples[: len(samples) // BLOCK * BLOCK].reshape(-1, BLOCK)
-    return np.einsum("ij,ij->i", blocks, blocks) / BLOCK
-
-
 def active_blocks(samples: np.ndarray) -> np.ndarray:
-    power = _block_power(samples)
-    return power >= _mean_of_active(power) / ACTIVE_RATIO
+    power = block_power(samples)
+    return power >= mean_of_active(power) / ACTIVE_RATIO
 
 
-def active_level(samples: np.ndarray) -> tuple[float, float]:
-    """The RMS of the active blocks, which pauses do not lower, and the seconds that they last."""
-    power = _block_power(samples)
-    level = _mean_of_active(power)
-    return level**0.5, int(np.count_nonzero(power >= level / ACTIVE_RATIO)) * BLOCK / SAMPLE_RATE
-
-
-def sounds_like_speech(samples: np.ndarray) -> bool:
-    """Whether the loud frames change their spectral shape, as speech does and noise, hum and beeps do not."""
-    hop = FRAME // 2 if len(samples) < 2 * SAMPLE_RATE else FRAME  # one short word needs the extra frames
-    frames = np.lib.stride_tricks.sliding_window_view(samples, FRAME)[::hop]
-    spectrum = np.square(np.abs(scipy.fft.rfft(frames * WINDOW, overwrite_x=True)[:, : BAND_EDGES[-1]]))
-    bands = np.add.reduceat(spectrum, BAND_EDGES[:-1], axis=1)
-    power = bands.sum(axis=1)
-    level = _mean_of_active(power)
-    if level == 0:
-        return False
-    loud = power >= level / ACTIVE_RATIO
-    if _share_in_peaks(spectrum[loud]) > TONE_SHARE:
-        return False
-    # Smoothing calms the chance wobble of noise. The floor hides what leaks from a tone into empty bands.
-    step = FRAME // hop
-    padded = np.pad(bands, ((step, step), (0, 0)), mode="reflect")
-    smooth = (padded[: -2 * step] + bands + padded[2 * step :])[loud]
-    shape = 10 * np.log10(smooth + 1e-4 * smooth.max(axis=1, keepdims=True))
-    shape -= shape.mean(axis=1, keepdims=True)
-    change = np.sqrt(np.square(shape - np.median(shape, axis=0)).mean(axis=1))
-    least = LEAST_CHANGE_IN_A_WORD_DB if len(change) * hop < WORD_SAMPLES else LEAST_CHANGE_DB
-    return int(np.count_nonzero(change > least)) >= LEAST_CHANGING_FRAMES * step
-
-
-def _share_in_peaks(spectrum: np.ndarray) -> float:
-    """The share of a frame's power around its strongest bin, reached by three frames in four."""
-    around = spectrum.argmax(axis=1)[:, None] + np.arange(5)
-    peaks = np.take_along_axis(np.pad(spectrum, ((0, 0), (2, 2))), around, axis=1).sum(axis=1)
-    return float(np.sort(peaks / spectrum.sum(axis=1))[len(peaks) // 4])
+def seconds_of(marks: np.ndarray) -> float:
+    return int(np.count_nonzero(marks)) * HOP / SAMPLE_RATE

@@ -13,6 +13,7 @@ from affectmap.errors import AffectmapError, say
 from affectmap.scale import DIMENSIONS
 
 if TYPE_CHECKING:
+    from affectmap.audio.listening import Channels
     from affectmap.corpora.corpus import Utterance
     from affectmap.prediction.batch import Result
 
@@ -21,7 +22,23 @@ paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=T
 model_option = click.option("--model", default="tuned", help="tuned (default), whisper, or a model's folder.")
 jobs_option = click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Cores to use (default: all).")
 channel_option = click.option(
-    "--channel", type=click.IntRange(1), metavar="N", help="1 is the left, 2 the right (default: the loudest)."
+    "--channel", type=click.IntRange(1), metavar="N", help="1 is the left, 2 the right (default: the one with most speech)."
+)
+
+
+def _number_or_all(text: str) -> "Channels":
+    if text.lower() == "all":
+        return "all"
+    if not text.isdecimal() or not int(text):
+        raise ValueError(f"'{text}' is neither 'all' nor a number from 1.")
+    return int(text)
+
+
+channels_option = click.option(
+    "--channel",
+    type=_number_or_all,
+    metavar="N|all",
+    help="1 is the left, 2 the right (default: each voice once, on its own channel).",
 )
 format_option = click.option(
     "--format", "form", type=click.Choice(FORMATS), help="Default: table on a terminal, csv in a pipe."
@@ -78,10 +95,10 @@ def _with_notes(rows: Iterable[Row]) -> Iterator[Row]:
 @click.command()
 @paths_argument
 @model_option
-@click.option("--window", type=float, metavar="S", help="Score windows of S seconds (default: 3, for files over 30 s).")
+@click.option("--window", type=float, metavar="S", help="Score windows of S seconds, in place of utterances.")
 @click.option("--hop", type=float, metavar="S", help="Start a window every S seconds (default: the window).")
 @click.option("--turns", type=File, help="Score the turns of an RTTM or Kaldi segments file.")
-@channel_option
+@channels_option
 @click.option("--relative-to", metavar="PATH", help="Also give scores relative to this neutral speech.")
 @precision_option
 @jobs_option
@@ -95,7 +112,7 @@ def predict(
     window: float | None,
     hop: float | None,
     turns: Path | None,
-    channel: int | None,
+    channel: "Channels",
     relative_to: str | None,
     precision: str,
     jobs: int | None,
@@ -109,9 +126,10 @@ def predict(
     With - as the PATH, score a WAV stream on standard input as it arrives.
     """
     from affectmap.audio.wav import open_wav_stream
-    from affectmap.prediction.batch import Timeline, analyse_all
+    from affectmap.prediction.batch import analyse_all
     from affectmap.prediction.model import load, utterances_of
     from affectmap.prediction.rows import RELATIVE, as_table
+    from affectmap.prediction.timeline import timeline_of
 
     is_live = "-" in paths
     if is_live and (len(paths) > 1 or turns or embed_audio or sys.stdin.isatty()):
@@ -119,14 +137,14 @@ def predict(
     for output, suffixes in ((plot, (".png", ".pdf", ".svg")), (report, (".html", ".htm"))):
         if output and output.suffix.lower() not in suffixes:
             raise AffectmapError(f"the name {output} must end in one of: {', '.join(suffixes)}.")
-    timeline = Timeline(window, hop)
-    utterances = [] if is_live else utterances_of(paths, channel, turns)
+    timeline, one_channel = timeline_of(window, hop, channel)
+    utterances = [] if is_live else utterances_of(paths, one_channel, turns)
     loaded = load(model, precision=precision)
     if relative_to:
-        loaded = loaded.relative_to(relative_to, channel=channel)
+        loaded = loaded.relative_to(relative_to, channel=one_channel)
     if is_live:
         sound = open_wav_stream(sys.stdin.buffer)  # type: ignore[arg-type]
-        rows = loaded.stream(sound.sample_rate, window=window, hop=hop, channel=channel).follow(sound.blocks)
+        rows = loaded.stream(sound.sample_rate, window=window, hop=hop, channel=channel).follow(sound)
     else:
         rows = _rows_with_progress(analyse_all(loaded.score, utterances, timeline, jobs), utterances)
 
@@ -136,7 +154,7 @@ def predict(
         rows = _keeping(rows, kept.append)
     speaker = {"speaker": 12} if any(utterance.speaker != "unknown" for utterance in utterances) else {}
     scores = dict.fromkeys(RELATIVE if relative_to else DIMENSIONS, 6)
-    widths = {"file": _file_width(utterances), **speaker, "start": 8, "end": 8, **scores, "note": 0}
+    widths = {"file": _file_width(utterances), **speaker, "start": 8, "end": 8, "channel": 7, **scores, "note": 0}
     print_rows(_with_notes(tally.watch(rows)), loaded.columns, form, widths)
     if plot or report:
         from affectmap.report.recordings import write_plot, write_report
@@ -145,7 +163,7 @@ def predict(
         if plot:
             write_plot(table, plot)
         if report:
-            write_report(table, report, loaded.stored, embed_audio=embed_audio, channel=channel)
+            write_report(table, report, loaded.stored, embed_audio=embed_audio, channel=one_channel)
     tally.finish()
 
 

@@ -13,12 +13,14 @@ import numpy as np
 from affectmap.audio.condition import condition
 from affectmap.audio.cutting import Piece
 from affectmap.audio.decode import as_block
+from affectmap.audio.listening import Channels
 from affectmap.corpora.corpus import Utterance
 from affectmap.errors import AffectmapError, say
-from affectmap.prediction.batch import Timeline, analyse_all, analyse_samples
+from affectmap.prediction.batch import analyse_all, analyse_samples
 from affectmap.prediction.inputs import PathLike, list_utterances, with_turns
 from affectmap.prediction.rows import COLUMNS, RELATIVE, Row, as_table, row_of
 from affectmap.prediction.stream import Stream
+from affectmap.prediction.timeline import Timeline, timeline_of
 from affectmap.regression.model_folder import ModelFolder
 from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST
 
@@ -57,17 +59,18 @@ class Model:
         *,
         window: float | None = None,
         hop: float | None = None,
-        channel: int | None = None,
+        channel: Channels = None,
         turns: PathLike | None = None,
         jobs: int | None = None,
     ) -> "pd.DataFrame":
         """Score a path, many paths, or an array of samples at `sample_rate`.
 
         A path is a file, a folder, a manifest or a Kaldi data directory. Audio of up to 30 s gets one row, and
-        longer audio a row for each window; giving `window` or `hop` (seconds) cuts all audio into windows.
+        longer audio, or a call with a speaker on each channel, a row for each utterance. Giving `window` or `hop`
+        (seconds) cuts all audio into windows. `channel` is a number (1 is the left) or "all".
         Audio that cannot be scored gets a row with its `status` and `reason`, not an exception.
         """
-        timeline = Timeline(window, hop)
+        timeline, channel = timeline_of(window, hop, channel)
         if sample_rate is None:
             if isinstance(audio, np.ndarray) and audio.dtype.kind in "fiu":
                 raise AffectmapError("an array of samples needs its rate, such as sample_rate=16000.")
@@ -80,10 +83,10 @@ class Model:
         return as_table((row_of(result, utterance) for result in results), self.columns)
 
     def stream(
-        self, sample_rate: float, *, window: float | None = None, hop: float | None = None, channel: int | None = None
+        self, sample_rate: float, *, window: float | None = None, hop: float | None = None, channel: Channels = None
     ) -> Stream:
-        """An object that takes live audio in chunks, and scores each window as it completes."""
-        return Stream(self.score, self.columns, sample_rate, Timeline(window, hop), channel)
+        """An object that takes live audio in chunks, and scores each utterance or window as it completes."""
+        return Stream(self.score, self.columns, sample_rate, *timeline_of(window, hop, channel))
 
     def relative_to(self, neutral: PathLike | Iterable[PathLike], *, channel: int | None = None) -> "Model":
         """A model that also reports each score minus its mean over `neutral`: one speaker's own neutral speech."""
@@ -103,7 +106,7 @@ class Model:
 
     def score(self, piece: Piece, utterance: Utterance) -> Mapping[str, Any]:
         regressors = self.stored.regressors
-        speech = condition(piece, normalise=self.stored.extractor.normalise, channel=utterance.channel)
+        speech = condition(piece, normalise=self.stored.extractor.normalise)
         embedding = self._embed(speech.samples)[None]
         values = {"speech_seconds": speech.seconds}
         for index, score in enumerate(regressors.predict(embedding)[0].tolist()):

@@ -26,6 +26,7 @@ COLUMNS = [
     "utterance",
     *INTERVALS,
     "unfamiliar",
+    "channel",
 ]
 TEXT_COLUMNS = ("file", "status", "reason", "speaker", "utterance")
 
@@ -40,6 +41,7 @@ def row_of(result: Result[Mapping[str, Any]], utterance: Utterance) -> Row:
         "reason": "",
         "speaker": "" if utterance.speaker == UNKNOWN_SPEAKER else utterance.speaker,
         "utterance": utterance.id,
+        "channel": result.channel,
     }
     if not isinstance(fault := result.value, UnusableAudio):
         return row | dict(fault)
@@ -50,5 +52,6 @@ def row_of(result: Result[Mapping[str, Any]], utterance: Utterance) -> Row:
 def as_table(rows: Iterable[Row], columns: Sequence[str]) -> "pd.DataFrame":
     import pandas as pd
 
-    types = {name: "boolean" if name == "unfamiliar" else float for name in columns if name not in TEXT_COLUMNS}
+    special = {"unfamiliar": "boolean", "channel": "Int64"}
+    types = {name: special.get(name, "float64") for name in columns if name not in TEXT_COLUMNS}
     return pd.DataFrame(list(rows), columns=list(columns)).astype(types)

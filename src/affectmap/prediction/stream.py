@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from affectmap.audio.cutting import Piece
 from affectmap.audio.decode import as_block
-from affectmap.audio.source import check_format
+from affectmap.audio.source import Sound, check_format
 from affectmap.corpora.corpus import Utterance
 from affectmap.errors import AffectmapError
-from affectmap.prediction.batch import Analysis, Timeline, analysed, one_blas_thread
+from affectmap.prediction.batch import Analysis, analysed, one_blas_thread
 from affectmap.prediction.rows import Row, as_table, row_of
+from affectmap.prediction.timeline import Cut, Cutter, Timeline, cut_all
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Stream:
-    """Made by `Model.stream`. Its rows equal those of the same audio in a file, however it was chunked."""
+    """Made by `Model.stream`. Its rows equal those of the same audio in a long file, however it was chunked."""
 
     def __init__(
         self,
@@ -32,13 +32,14 @@ class Stream:
         self._score, self._sample_rate = score, sample_rate
         self._columns = columns
         self._no_rows: pd.DataFrame | None = None
-        self._windower = timeline.windower(sample_rate)
+        self._timeline = timeline
+        self._cutter: Cutter | None = None
         self._source = Utterance("-", channel=channel)
         self._channels: int | None = None
         self._finished = False
 
     def push(self, samples: np.ndarray) -> "pd.DataFrame":
-        """Take the next chunk, and return the rows of the windows that it completes: often none."""
+        """Take the next chunk, and return the rows that it completes: often none."""
         if self._finished:
             raise AffectmapError("this stream is finished. Make a new one with model.stream().")
         if not np.size(samples):
@@ -47,19 +48,21 @@ class Stream:
         self._channels = self._channels or block.shape[1]
         if block.shape[1] != self._channels:
             raise AffectmapError(f"this chunk has {block.shape[1]} channel(s), and the first had {self._channels}.")
-        return self._table(self._rows(self._windower.push(block)))
+        self._cutter = self._cutter or self._timeline.cutter(self._sample_rate, self._channels, self._source.channel)
+        return self._table(self._rows(self._cutter.push(block)))
 
     def finish(self) -> "pd.DataFrame":
-        """Return the row of the last, shorter window, if any audio is left."""
-        pieces = [] if self._finished or self._channels is None else self._windower.finish()
+        """Return the rows of the audio that is left."""
+        pieces = [] if self._finished or self._cutter is None else self._cutter.finish()
         self._finished = True
         return self._table(self._rows(pieces))
 
-    def follow(self, blocks: Iterable[np.ndarray]) -> Iterator[Row]:
+    def follow(self, sound: Sound) -> Iterator[Row]:
         """Score a decoder's blocks to their end."""
-        return self._rows(self._windower.cut(blocks))
+        cutter = self._timeline.cutter(self._sample_rate, sound.channels, self._source.channel)
+        return self._rows(cut_all(cutter, sound.blocks))
 
-    def _rows(self, pieces: Iterable[Piece]) -> Iterator[Row]:
+    def _rows(self, pieces: Iterable[Cut]) -> Iterator[Row]:
         for piece in pieces:
             with one_blas_thread():
                 result = analysed(self._score, self._source, 0, piece)
@@ -68,6 +71,6 @@ class Stream:
     def _table(self, rows: Iterable[Row]) -> "pd.DataFrame":
         if listed := list(rows):
             return as_table(listed, self._columns)
-        if self._no_rows is None:  # most chunks complete no window, and typing an empty table takes a millisecond
+        if self._no_rows is None:  # most chunks complete no row, and typing an empty table takes a millisecond
             self._no_rows = as_table([], self._columns)
         return self._no_rows.copy()

@@ -1,0 +1,41 @@
+"""The stretches of speech in a user's recordings."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from affectmap.audio.cutting import cut_spans
+from affectmap.audio.decode import open_sound
+from affectmap.audio.listening import Channels, Stretch, speech_stretches
+from affectmap.audio.source import Sound, Span, UnusableAudio
+from affectmap.corpora.corpus import Utterance
+from affectmap.places import usable_cores
+from affectmap.prediction.batch import mapped, one_blas_thread
+
+
+def _stretches_of(utterance: Utterance, channels: Channels, **shape: float) -> list[Stretch] | UnusableAudio:
+    channels = channels or utterance.channel
+    try:
+        if utterance.span == Span():
+            with open_sound(utterance.recording) as sound:
+                return speech_stretches(sound, channels, **shape)
+        ((_, piece),) = cut_spans(utterance.recording, [utterance.span])
+        if isinstance(piece, UnusableAudio):
+            return piece
+        found = speech_stretches(Sound(piece.sample_rate, piece.samples.shape[1], iter([piece.samples])), channels, **shape)
+        return [Stretch(piece.start + start, piece.start + end, channel) for start, end, channel in found]
+    except UnusableAudio as fault:
+        return fault
+
+
+def find_stretches(
+    utterances: Sequence[Utterance], channels: Channels, jobs: int | None, *, shortest_pause: float, padding: float
+) -> Iterator[list[Stretch] | UnusableAudio]:
+    """One list, or one fault, for each input, in order."""
+    jobs = jobs or usable_cores()
+    with ThreadPoolExecutor(jobs) as pool, one_blas_thread():
+        yield from mapped(
+            pool,
+            lambda each: _stretches_of(each, channels, shortest_pause=shortest_pause, padding=padding),
+            utterances,
+            4 * jobs,
+        )
