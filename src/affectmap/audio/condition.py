@@ -63,7 +63,9 @@ def condition(piece: Piece, *, normalise: bool, channel: int | None = None) -> S
     power = block_power(samples)
     speech = _without_faint_stretches(speech_marks(bundled_detector()(samples)), power)
     if (seconds := seconds_of(speech)) < SHORTEST_SECONDS:
-        raise UnusableAudio(f"it holds under {SHORTEST_SECONDS} s of speech" if seconds else "it holds no speech", "no_speech")
+        raise UnusableAudio(
+            f"it holds under {SHORTEST_SECONDS} s of speech" if seconds else "it holds no speech", "no_speech"
+        )
     if not normalise:
         return Speech(as_int16(samples), seconds)
     kept = near(speech, MARGIN_FRAMES)

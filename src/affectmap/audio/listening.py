@@ -41,7 +41,9 @@ class Listener:
         if self._resampler:
             block = self._resampler.resample_chunk(np.ascontiguousarray(block), last)
         self._samples = np.concatenate([self._samples, block]) if len(self._samples) else block
-        while (ready := len(self._samples) // HOP - self._settled - CONTEXT * (not last)) >= (1 if last else LEAST_STEP):
+        while (ready := len(self._samples) // HOP - self._settled - CONTEXT * (not last)) >= (
+            1 if last else LEAST_STEP
+        ):
             stop = self._settled + min(ready if last else ready - ready % 2, LARGEST_STEP)
             marks = self._marks(self._samples[: (stop + CONTEXT) * HOP], stop)[:, self._settled : stop]
             self._settled = min(stop, CONTEXT)
@@ -76,7 +78,9 @@ def speech_stretches(sound: Sound, channels: Channels, *, shortest_pause: float,
     for index, marks in enumerate(heard):
         bounds = runs(marks)
         apart = bounds[1:, 0] - bounds[:-1, 1] > max(frames_in(shortest_pause), 2 * padding * FRAMES_PER_SECOND)
-        joined = np.column_stack([bounds[:, 0][np.r_[True, apart][: len(bounds)]], bounds[:, 1][np.r_[apart, True][: len(bounds)]]])
+        joined = np.column_stack(
+            [bounds[:, 0][np.r_[True, apart][: len(bounds)]], bounds[:, 1][np.r_[apart, True][: len(bounds)]]]
+        )
         times = (joined / FRAMES_PER_SECOND + [-padding, padding]).clip(0, len(marks) / FRAMES_PER_SECOND)
         stretches += [Stretch(start, end, index + 1) for start, end in times.round(3).tolist()]
     return sorted(stretches)

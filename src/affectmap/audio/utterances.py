@@ -51,7 +51,9 @@ class _Channel:
             return None
         latest = ends[0] - SHORTEST_PART if ends else LONGEST
         middles = [(stop - first, (first + stop) // 2) for first, stop in pauses]
-        return max((each for each in middles if SHORTEST_PART <= each[1] <= min(latest, LONGEST)), default=(0, LONGEST // 2))[1]
+        return max(
+            (each for each in middles if SHORTEST_PART <= each[1] <= min(latest, LONGEST)), default=(0, LONGEST // 2)
+        )[1]
 
 
 class UtteranceCutter:

@@ -1,4 +1,4 @@
-"""The subcommands that take recordings: predict, embed, axes and audit."""
+"""The subcommands that take recordings: predict, axes and audit."""
 
 import sys
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from affectmap.cli.output import FORMATS, Row, csv_lines, print_rows, printable, progress_bar
+from affectmap.cli.output import FORMATS, Row, print_rows, printable, progress_bar
 from affectmap.errors import AffectmapError, say
 from affectmap.scale import DIMENSIONS
 
@@ -22,7 +22,10 @@ paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=T
 model_option = click.option("--model", default="tuned", help="tuned (default), whisper, or a model's folder.")
 jobs_option = click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Cores to use (default: all).")
 channel_option = click.option(
-    "--channel", type=click.IntRange(1), metavar="N", help="1 is the left, 2 the right (default: the one with most speech)."
+    "--channel",
+    type=click.IntRange(1),
+    metavar="N",
+    help="1 is the left, 2 the right (default: the one with most speech).",
 )
 
 
@@ -169,63 +172,6 @@ def predict(
 
 @click.command()
 @paths_argument
-@click.option("--extractor", default="tuned", help="tuned (default), voxceleb, whisper, lfpc, or a folder.")
-@click.option("--engine", type=click.Choice(["kaldi", "native"]), default="native", help="Default: native.")
-@precision_option
-@channel_option
-@jobs_option
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write.")
-def embed(
-    paths: tuple[str, ...],
-    extractor: str,
-    engine: str,
-    precision: str,
-    channel: int | None,
-    jobs: int | None,
-    out: Path,
-) -> None:
-    """Write one vector for each recording to xvector.ark and xvector.scp.
-
-    utterances.csv names the file behind each key, and the reason for each one that got no vector.
-    """
-    from affectmap.audio.source import UnusableAudio
-    from affectmap.corpora.corpus import Corpus
-    from affectmap.corpora.reading import settle
-    from affectmap.extractors.catalogue import find_extractor
-    from affectmap.files import write_text
-    from affectmap.prediction.batch import Result
-    from affectmap.prediction.embedding import embed_natively, embed_with_kaldi, write_vectors
-    from affectmap.prediction.model import utterances_of
-
-    opened = find_extractor(extractor)
-    if engine not in opened.engines or (engine == "kaldi" and precision != "fp32"):
-        raise AffectmapError("--engine kaldi runs x-vector networks at fp32 only. Use --engine native.")
-    corpus = Corpus(utterances=utterances_of(paths, channel))
-    settle(corpus, by_speaker=False)
-    utterances = corpus.utterances
-    if corpus.skipped:
-        say(f"affectmap: {len(corpus.skipped)} listed twice and embedded once, such as {corpus.skipped[0].file}")
-    if engine == "kaldi":
-        vectors = embed_with_kaldi(utterances, opened, out / ".work", jobs)
-    else:
-        vectors = embed_natively(utterances, opened, precision, jobs)
-    results = (
-        Result(
-            position, *utterances[position].span, vector if isinstance(vector, UnusableAudio) else {"vector": vector}
-        )
-        for position, vector in enumerate(vectors)
-    )
-    tally = Tally()
-    rows: list[Row] = []
-    watched = _keeping(tally.watch(_rows_with_progress(results, utterances)), rows.append)
-    write_vectors(out, ((row["utterance"], row.pop("vector")) for row in watched if "vector" in row))
-    lines = csv_lines(rows, ["utterance", "file", "start", "end", "status", "reason"])
-    write_text(out / "utterances.csv", "".join(f"{line}\n" for line in lines))
-    tally.finish()
-
-
-@click.command()
-@paths_argument
 @channel_option
 @jobs_option
 @format_option
@@ -252,7 +198,7 @@ def axes(paths: tuple[str, ...], channel: int | None, jobs: int | None, form: st
 @jobs_option
 @format_option
 def audit(paths: tuple[str, ...], model: str, precision: str, jobs: int | None, form: str | None) -> None:
-    """Test how well a model's scores hold under gain, padding, cropping, filters, noise and MP3.
+    """Test how well a model's scores hold under gain, filters, codecs, noise, pauses, knocks and rooms.
 
     For a rated corpus or manifest, also give the error by sex and by language.
     """

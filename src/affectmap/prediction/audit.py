@@ -16,12 +16,32 @@ from affectmap.prediction.batch import analyse_all
 from affectmap.prediction.model import Model
 from affectmap.scale import DIMENSIONS
 
-COLUMNS = ["check", "dimension", "n", "tolerance", "share", "ccc", "mae"]
+COLUMNS = ["check", "dimension", "n", "tolerance", "share", "ccc", "mae", "shift"]
 
 
 class Change(NamedTuple):
     apply: Callable[[np.ndarray, np.random.Generator], np.ndarray]
     tolerance: float = 0.2
+
+
+def _with_noisy_pause(audio: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    padded = np.pad(audio, (0, 6 * SAMPLE_RATE))
+    return padded + degrade.coloured_noise(len(padded), 1, random) * (audio.std() * 10 ** (-15 / 20))
+
+
+def _with_knock(audio: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    gap = np.zeros(SAMPLE_RATE // 4, np.float32)
+    return np.concatenate([audio, gap, 4 * np.abs(audio).max() * degrade.knock(random), gap])
+
+
+def _in_babble(audio: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The crowd is the clip itself, backwards and at other pitches, so that a clip needs no other."""
+    voices = [degrade.change_speed(audio[::-1].copy(), speed) for speed in (0.75, 0.875, 1.125, 1.25)]
+    return degrade.mix(audio, degrade.babble(voices, 8, len(audio), random), 10)
+
+
+def _in_a_room(audio: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return degrade.reverberate(np.pad(audio, (0, SAMPLE_RATE // 2)), degrade.room_response(0.5, 0, random))
 
 
 CHANGES = {
@@ -33,12 +53,17 @@ CHANGES = {
     "white noise 20 dB": Change(lambda audio, random: degrade.add_noise(audio, 20, random)),
     "8 kHz": Change(lambda audio, _: degrade.through_rate(audio, 8000)),
     "mp3 32 kbit/s": Change(lambda audio, _: degrade.through_mp3(audio)),
+    "noisy pause 15 dB": Change(_with_noisy_pause),
+    "knock": Change(_with_knock),
+    "telephone": Change(lambda audio, _: degrade.through_telephone(audio)),
+    "room": Change(_in_a_room),
+    "babble 10 dB": Change(_in_babble),
 }
 
 
 def _scores_under_changes(model: Model, piece: Piece, utterance: Utterance) -> tuple[np.ndarray, bool]:
     """The first row is the unchanged audio's. A change that loses the score leaves NaN, and counts as a move."""
-    audio = condition(piece, normalise=False, channel=utterance.channel).samples / np.float32(FULL_SCALE)
+    audio = condition(piece, normalise=False).samples / np.float32(FULL_SCALE)
     random, plain = np.random.default_rng(len(audio)), Utterance("")
     if piece.sample_rate == SAMPLE_RATE and piece.samples.shape[1] == 1:
         audio = piece.samples[:, 0]  # with its digital silence intact
@@ -50,6 +75,13 @@ def _scores_under_changes(model: Model, piece: Piece, utterance: Utterance) -> t
         except UnusableAudio:
             rows.append({})
     return np.array([[row.get(name, np.nan) for name in DIMENSIONS] for row in rows]), original["unfamiliar"]
+
+
+def _moves(before: np.ndarray, after: np.ndarray, tolerance: float) -> dict[str, Any]:
+    """The shift is the mean move, with its sign: below 0, the change makes speech read as calmer, sadder or weaker."""
+    moves = after - before
+    held = {"n": len(moves), "tolerance": tolerance, "share": float(np.mean(np.abs(moves) < tolerance))}
+    return held if np.isnan(moves).all() else held | {"shift": float(np.nanmean(moves))}
 
 
 def _errors_by_group(utterances: Sequence[Utterance], scores: np.ndarray) -> Iterator[dict[str, Any]]:
@@ -81,17 +113,8 @@ def audit(
     scores = np.array([each for each, _ in outcomes])
     rows = []
     for index, (name, change) in enumerate(CHANGES.items(), 1):
-        shares = (np.abs(scores[:, index] - scores[:, 0]) < change.tolerance).mean(axis=0)
-        rows += [
-            {
-                "check": name,
-                "dimension": dimension,
-                "n": len(kept),
-                "tolerance": change.tolerance,
-                "share": float(share),
-            }
-            for dimension, share, original in zip(DIMENSIONS, shares, scores[0, 0], strict=True)
-            if not np.isnan(original)
-        ]
+        for dimension, before, after in zip(DIMENSIONS, scores[:, 0].T, scores[:, index].T, strict=True):
+            if not np.isnan(before[0]):
+                rows.append({"check": name, "dimension": dimension} | _moves(before, after, change.tolerance))
     rows.append({"check": "familiar", "n": len(kept), "share": float(np.mean([not flag for _, flag in outcomes]))})
     return [*rows, *_errors_by_group(kept, scores[:, 0])]

@@ -7,7 +7,7 @@ from affectmap.audio.cutting import cut_spans
 from affectmap.audio.decode import open_sound
 from affectmap.audio.listening import Channels, Stretch, speech_stretches
 from affectmap.audio.source import Sound, Span, UnusableAudio
-from affectmap.corpora.corpus import Utterance
+from affectmap.corpora.corpus import Utterance, assign_ids
 from affectmap.places import usable_cores
 from affectmap.prediction.batch import mapped, one_blas_thread
 
@@ -21,7 +21,9 @@ def _stretches_of(utterance: Utterance, channels: Channels, **shape: float) -> l
         ((_, piece),) = cut_spans(utterance.recording, [utterance.span])
         if isinstance(piece, UnusableAudio):
             return piece
-        found = speech_stretches(Sound(piece.sample_rate, piece.samples.shape[1], iter([piece.samples])), channels, **shape)
+        found = speech_stretches(
+            Sound(piece.sample_rate, piece.samples.shape[1], iter([piece.samples])), channels, **shape
+        )
         return [Stretch(piece.start + start, piece.start + end, channel) for start, end, channel in found]
     except UnusableAudio as fault:
         return fault
@@ -39,3 +41,10 @@ def find_stretches(
             utterances,
             4 * jobs,
         )
+
+
+def recording_names(utterances: Sequence[Utterance]) -> list[str]:
+    """For RTTM and Kaldi: a recording's key in its wav.scp, or else its file's stem, made one word and unique."""
+    recordings = {each.file: Utterance(each.file, id=each.id if each.span == Span() else "") for each in utterances}
+    assign_ids(list(recordings.values()), by_speaker=False)
+    return [recordings[each.file].id for each in utterances]

@@ -133,7 +133,9 @@ class Timeline:
         while not self.has_windows and sum(map(len, opening)) <= LONGEST_WHOLE_SECONDS * sound.sample_rate:
             if (block := next(sound.blocks, None)) is None:
                 nothing = [np.zeros((0, sound.channels), np.float32)]
-                whole = Piece(opening[0] if len(opening) == 1 else np.concatenate(opening or nothing), sound.sample_rate)
+                whole = Piece(
+                    opening[0] if len(opening) == 1 else np.concatenate(opening or nothing), sound.sample_rate
+                )
                 sides = Sides("all" if self.every_channel else channel)(whole)
                 if len(sides) == 1 or self.every_channel:
                     yield from sides

@@ -1,4 +1,4 @@
-"""Sounds that are made, not recorded: more kinds of noise than any collection holds, and two kinds of speech."""
+"""Sounds that are made, not recorded: more kinds of noise than any collection holds, and rare kinds of speech."""
 
 import numpy as np
 import scipy.fft
@@ -16,9 +16,9 @@ def _between(low: float, high: float, random: np.random.Generator) -> float:
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
-def _wander(per_second: float, random: np.random.Generator) -> np.ndarray:
-    knots = random.standard_normal(int(per_second * LENGTH / SAMPLE_RATE) + 2)
-    return np.interp(np.linspace(0, len(knots) - 1, LENGTH), np.arange(len(knots)), knots)
+def _wander(per_second: float, random: np.random.Generator, length: int = LENGTH) -> np.ndarray:
+    knots = random.standard_normal(int(per_second * length / SAMPLE_RATE) + 2)
+    return np.interp(np.linspace(0, len(knots) - 1, length), np.arange(len(knots)), knots)
 
 
 def _gate(random: np.random.Generator) -> np.ndarray:
@@ -88,6 +88,23 @@ def whispered(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
     _, _, noise = scipy.signal.stft(random.standard_normal(len(samples), np.float32), nperseg=320)
     breath = scipy.signal.istft(envelope * noise, nperseg=320)[1][: len(samples)]
     return degrade.high_pass(breath, random.uniform(400, 1200), 2)
+
+
+def strained(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The same words on a high, level and unsteady pitch, as when they are wept or screamed."""
+    _, _, spectrum = scipy.signal.stft(samples, nperseg=320)
+    envelope = np.sqrt(scipy.ndimage.gaussian_filter1d(np.abs(spectrum) ** 2, 2.5, axis=0))
+    melody = random.uniform(0.02, 0.14) * _wander(_between(1, 6, random), random, len(samples))
+    pitch = _between(220, 520, random) * np.exp(melody + random.uniform(0, 0.03) * _wander(14, random, len(samples)))
+    phase = (2 * np.pi * np.cumsum(pitch) / SAMPLE_RATE % (2 * np.pi)).astype(np.float32)
+    pulses = sum(np.cos(harmonic * phase) for harmonic in range(1, int(7800 / pitch.max())))
+    voice = pulses + _between(0.03, 0.6, random) * random.standard_normal(len(samples), np.float32)
+    _, _, source = scipy.signal.stft(voice / voice.std(), nperseg=320)
+    # Hissing consonants stay as they were, and a wail holds on through the weak ones.
+    is_voiced = envelope[:20].mean(axis=0) > 2 * envelope[60:].mean(axis=0)
+    evened = envelope / (envelope.sum(axis=0) / envelope.sum(axis=0).max() + 0.05) ** random.uniform(0, 0.5)
+    voiced = evened * source / np.sqrt(np.mean(np.abs(source) ** 2))
+    return scipy.signal.istft(np.where(is_voiced, voiced, spectrum), nperseg=320)[1][: len(samples)].astype(np.float32)
 
 
 def synthetic_voice(random: np.random.Generator) -> np.ndarray:

@@ -11,7 +11,7 @@ from affectmap.audio.detector import FRAMES_PER_SECOND, band_power
 from affectmap.audio.sounds import read_sounds
 from affectmap.audio.source import SAMPLE_RATE
 from affectmap.files import atomic_file
-from affectmap.training.speech.generated import synthetic_voice, texture, whispered
+from affectmap.training.speech.generated import strained, synthetic_voice, texture, whispered
 from affectmap.training.speech.silero import Silero
 
 Track = tuple[np.ndarray, np.ndarray]  # band powers, and whether each frame is speech
@@ -50,24 +50,27 @@ def _renderings(clip: np.ndarray, rooms: Sequence[np.ndarray], random: np.random
     yield degrade.through_telephone(changed) if 0.6 < way < 0.85 else changed
 
 
-def speech_tracks(files: Sequence[str], rooms: Sequence[np.ndarray], random: np.random.Generator) -> Iterator[Track]:
-    return _labelled(read_sounds(files, LONGEST_CLIP_SECONDS), rooms, random)
+def speech_tracks(
+    files: Sequence[str], rooms: Sequence[np.ndarray], random: np.random.Generator, *, strain: bool = False
+) -> Iterator[Track]:
+    return _labelled(read_sounds(files, LONGEST_CLIP_SECONDS), rooms, random, strain=strain)
 
 
 def synthetic_tracks(count: int, rooms: Sequence[np.ndarray], random: np.random.Generator) -> Iterator[Track]:
     return _labelled((synthetic_voice(random) for _ in range(count)), rooms, random)
 
 
-def _labelled(clips: Iterable[np.ndarray], rooms: Sequence[np.ndarray], random: np.random.Generator) -> Iterator[Track]:
+def _labelled(
+    clips: Iterable[np.ndarray], rooms: Sequence[np.ndarray], random: np.random.Generator, *, strain: bool = False
+) -> Iterator[Track]:
     silero = Silero()
     for recorded in clips:
         if len(recorded) < SAMPLE_RATE // 2:
             continue
         clip = degrade.change_speed(recorded, random.choice([1, 1, 1, 1, 0.8, 0.9, 1.125, 1.25]))
         clip = clip * np.float32(0.05 / clip.std())
-        powers = [band_power(each) for each in _renderings(clip, rooms, random)]
-        if (labels := speech_labels(powers[0], silero(clip))).any():
-            for power in powers:
+        if (labels := speech_labels(band_power(clip), silero(clip))).any():
+            for power in map(band_power, _renderings(strained(clip, random) if strain else clip, rooms, random)):
                 padded = np.pad(labels, (0, len(power) - len(labels)))
                 yield power / power[padded].sum(axis=1).mean(), padded
 

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from affectmap.audio.detector import BAND_WEIGHTS, BANDS
 
-KINDS = ("speech", "synthetic", "music", "noise", "textures")
+VOICES = {"speech": 0.88, "strained": 0.1, "synthetic": 0.02}  # with the share of each
+SOUNDS = ("music", "noise", "textures")
 LENGTHS = (24, 32, 48, 96, 128, 192, 192, 256, 256, 384)  # frames: single words up to several sentences
 LARGEST_SHIFT = 5  # bands
 
@@ -19,7 +20,7 @@ class Material:
     def __init__(self, folder: Path) -> None:
         powers, labels = [torch.zeros(1, BANDS, dtype=torch.bfloat16)], [np.zeros(1, bool)]
         self._tracks, self._odds = {}, {}
-        for kind in KINDS:
+        for kind in (*VOICES, *SOUNDS):
             with np.load(folder / f"{kind}.npz") as stored:
                 lengths = stored["lengths"]
                 self._tracks[kind] = np.column_stack([sum(map(len, labels)) + np.cumsum(lengths) - lengths, lengths])
@@ -68,21 +69,23 @@ class Mixer:
 
     def _layer(self, rows: np.ndarray, decibels: np.ndarray, spread_db: float) -> Tensor:
         gain = _power_of(decibels[:, None] + _colours(len(rows), spread_db, self._random))
-        return self._material.power.index_select(0, torch.from_numpy(rows).ravel()).view(*rows.shape, -1) * gain[:, None]
+        return (
+            self._material.power.index_select(0, torch.from_numpy(rows).ravel()).view(*rows.shape, -1) * gain[:, None]
+        )
 
     def _some(self, share: float) -> np.ndarray:
         return self._random.permutation(self._count)[: round(share * self._count)]
 
     def _voices(self, count: int, gaps: tuple[int, ...]) -> np.ndarray:
         random = self._random
-        kinds = np.where(random.random(count) < 0.02, "synthetic", "speech")
+        kinds = random.choice(list(VOICES), count, p=list(VOICES.values()))
         each_gap = zip(kinds, random.choice(gaps, count), strict=True)
         return np.stack([self._material.rows(kind, self._length, gap, random, repeat=False) for kind, gap in each_gap])
 
     def _sounds(self, odds: list[float], gaps: tuple[int, ...], decibels: np.ndarray) -> Tensor:
         """Each is also slowed or hurried, and the layer is moved up or down, which makes new sounds of old ones."""
         random, rows = self._random, []
-        for kind in random.choice(KINDS[2:], len(decibels), p=odds):
+        for kind in random.choice(SOUNDS, len(decibels), p=odds):
             times = (np.arange(self._length) * random.choice([1, 1, 1, 0.7, 1.4, 2])).astype(int)
             gap = gaps[random.integers(len(gaps))]
             rows.append(self._material.rows(kind, times[-1] + 1, gap, random, repeat=random.random() < 0.7)[times])
