@@ -1,4 +1,4 @@
-"""Sounds and rooms that train nothing, by their place under the folder of corpora. egs/speech/README.md has the sources."""
+"""Sounds and rooms that train nothing, by their place among the corpora. egs/speech/README.md has the sources."""
 
 from functools import cache
 from pathlib import Path

@@ -44,7 +44,7 @@ def test_a_terminal_gets_a_table(tmp_path):
         [*AFFECTMAP, "predict", write(tmp_path / "a.wav", speech()).name], stdout=theirs, cwd=tmp_path, check=True
     )
     head, row = os.read(ours, 9999).decode().splitlines()
-    assert head.split() == ["file", "start", "end", *SCORES, "note"]
+    assert head.split() == ["file", "start", "end", "channel", *SCORES, "note"]
     assert row.split()[:2] == ["a.wav", "0.00"]
 
 
@@ -97,7 +97,8 @@ def test_each_window_equals_its_own_file(model, tmp_path, rate):
 
 def test_only_audio_over_30_seconds_gets_a_timeline(model):
     assert len(model.predict(LONG[: 30 * RATE], RATE)) == 1
-    assert len(model.predict(LONG[: 31 * RATE], RATE)) == 11
+    assert len(model.predict(LONG[: 31 * RATE], RATE)) > 1
+    assert len(model.predict(LONG[: 31 * RATE], RATE, window=3)) == 11
 
 
 @settings(max_examples=10)
@@ -111,7 +112,7 @@ def test_a_stream_does_not_depend_on_its_chunks(model, cuts):
 
 def test_standard_input_is_scored_before_it_ends(model, tmp_path):
     whole = write(tmp_path / "a.wav", LONG[: 5 * RATE]).read_bytes()
-    with subprocess.Popen([*AFFECTMAP, "predict", "-", "--format", "jsonl"], stdin=-1, stdout=-1) as live:
+    with subprocess.Popen([*AFFECTMAP, "predict", "-", "--window", "3", "--format", "jsonl"], stdin=-1, stdout=-1) as live:
         live.stdin.write(whole[:40] + b"\xff" * 4 + whole[44:])
         live.stdin.flush()
         first = json.loads(live.stdout.readline())
@@ -165,6 +166,7 @@ def test_the_audit_gives_shares_and_errors_by_sex(tmp_path):
     rows = rows_of(affectmap("audit", tmp_path)).query("dimension == 'valence'").set_index("check")
     assert rows.loc[["gain -12 dB", "added zeros"], "share"].tolist() == [1, 1]
     assert {"crop 30 ms", "white noise 20 dB", "8 kHz", "mp3 32 kbit/s"} < set(rows.index)
+    assert rows.loc[["noisy pause 15 dB", "knock", "telephone", "room", "babble 10 dB"], "shift"].notna().all()
     predicted = rows_of(affectmap("predict", tmp_path / "manifest.csv"))["valence"][:2]
     assert rows.loc["error, sex f", "mae"] == pytest.approx((predicted - [1.8, 4.3]).abs().mean(), abs=1e-5)
 

@@ -37,7 +37,7 @@ def condition(piece: Piece, *, normalise: bool, channel: int | None = None) -> S
     """Pick a channel, resample, remove DC and find the speech.
 
     `normalise` also drops what is not speech, and sets the level of what remains. Kaldi's VAD depends on gain and
-    takes any loud sound for speech, so this is what frees a score from gain, pauses and noises. `channel` counts from 1.
+    takes any loud sound for speech, so only this frees a score from gain, pauses and noises. `channel` counts from 1.
     """
     if not len(piece.samples):
         raise UnusableAudio("it holds no samples; record or copy it again")

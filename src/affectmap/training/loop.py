@@ -1,4 +1,4 @@
-"""The training loop of every torch network. Each step draws from its own seed, so a resumed run equals an unbroken one."""
+"""The training loop of every torch network. Each step has its own seed, so a resumed run equals an unbroken one."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
