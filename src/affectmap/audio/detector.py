@@ -5,9 +5,9 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-import scipy.fft
 
 from affectmap.audio.source import SAMPLE_RATE
+from affectmap.audio.spectra import power_spectra
 from affectmap.places import BUNDLED_MODELS
 
 WEIGHTS = BUNDLED_MODELS / "speech" / "detector.npz"
@@ -29,7 +29,7 @@ def _band_weights() -> np.ndarray:
     """Triangles, close enough at low frequencies to show a voice's harmonics."""
     knee = 900
     edges, width = np.linspace(np.log1p(60 / knee), np.log1p(7600 / knee), BANDS + 2, retstep=True)
-    bins = np.log1p(scipy.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE) / knee)[:, None]
+    bins = np.log1p(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE) / knee)[:, None]
     return np.maximum(1 - np.abs(bins - edges[1:-1]) / width, 0).astype(np.float32)
 
 
@@ -44,8 +44,7 @@ def band_power(samples: np.ndarray) -> np.ndarray:
     frames = np.lib.stride_tricks.as_strided(padded, (len(samples) // HOP, FFT_SIZE), (4 * HOP, 4), writeable=False)
     power = np.empty((len(frames), BANDS), np.float32)
     for start in range(0, len(frames), 256):  # so that the working arrays stay in the processor's cache
-        spectrum = np.abs(scipy.fft.rfft(frames[start : start + 256] * WINDOW, overwrite_x=True))
-        np.matmul(np.square(spectrum, out=spectrum), BAND_WEIGHTS, out=power[start : start + 256])
+        np.matmul(power_spectra(frames[start : start + 256] * WINDOW), BAND_WEIGHTS, out=power[start : start + 256])
     return power
 
 

@@ -6,11 +6,12 @@ import sys
 import click
 
 from affectmap import __version__
-from affectmap.cli import data, embed, experiments, scoring, setup
+from affectmap.cli import data, embed, experiments, scoring, setup, speech
 from affectmap.errors import reported
 
 COMMANDS = [
     scoring.predict,
+    speech.speech,
     embed.embed,
     scoring.axes,
     scoring.audit,
