@@ -32,6 +32,13 @@ class Speech(NamedTuple):
     samples: np.ndarray
     seconds: float
 
+    @property
+    def quality(self) -> tuple[float, float]:
+        """What a score's error depends on: the seconds of speech, and its level in dB above its quietest tenth."""
+        power = block_power(self.samples.astype(np.float32)) + 1
+        rank = len(power) // 10
+        return self.seconds, float(10 * np.log10(mean_of_active(power) / np.partition(power, rank)[rank]))
+
 
 def condition(piece: Piece, *, normalise: bool, channel: int | None = None) -> Speech:
     """Pick a channel, resample, remove DC and find the speech.

@@ -61,9 +61,9 @@ def change_speed(samples: np.ndarray, factor: float) -> np.ndarray:
     return samples if factor == 1 else soxr.resample(samples, SAMPLE_RATE * factor, SAMPLE_RATE)
 
 
-def through_telephone(samples: np.ndarray, codec: str = "GSM610") -> np.ndarray:
+def through_telephone(samples: np.ndarray, codec: str = "GSM610", order: int = 4) -> np.ndarray:
     """300 to 3,400 Hz, through one of libsndfile's telephone codecs: GSM610, ULAW, ALAW or G721_32."""
-    sections = scipy.signal.butter(4, [300, 3400], "bandpass", fs=8000, output="sos")
+    sections = scipy.signal.butter(order, [300, 3400], "bandpass", fs=8000, output="sos")
     narrow = scipy.signal.sosfilt(sections, soxr.resample(samples, SAMPLE_RATE, 8000))
     encoded, gain = io.BytesIO(), 0.7 / (np.abs(narrow).max() or 1)
     soundfile.write(encoded, narrow * gain, 8000, codec, format="WAV")
@@ -82,6 +82,12 @@ def babble(voices: Sequence[np.ndarray], count: int, length: int, random: np.ran
     """`count` of the voices at once, at unit power."""
     mixed = np.sum([excerpt(voices[index], length, random) for index in random.integers(len(voices), size=count)], 0)
     return mixed / mixed.std()
+
+
+def own_babble(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A crowd made of a clip itself, backwards and at other pitches, so that it needs no one else's speech."""
+    voices = [change_speed(samples[::-1].copy(), speed) for speed in (0.75, 0.875, 1.125, 1.25)]
+    return babble(voices, 8, len(samples), random)
 
 
 def mix(samples: np.ndarray, sound: np.ndarray, snr_db: float) -> np.ndarray:

@@ -34,12 +34,6 @@ def _with_knock(audio: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return np.concatenate([audio, gap, 4 * np.abs(audio).max() * degrade.knock(random), gap])
 
 
-def _in_babble(audio: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """The crowd is the clip itself, backwards and at other pitches, so that a clip needs no other."""
-    voices = [degrade.change_speed(audio[::-1].copy(), speed) for speed in (0.75, 0.875, 1.125, 1.25)]
-    return degrade.mix(audio, degrade.babble(voices, 8, len(audio), random), 10)
-
-
 def _in_a_room(audio: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return degrade.reverberate(np.pad(audio, (0, SAMPLE_RATE // 2)), degrade.room_response(0.5, 0, random))
 
@@ -57,7 +51,7 @@ CHANGES = {
     "knock": Change(_with_knock),
     "telephone": Change(lambda audio, _: degrade.through_telephone(audio)),
     "room": Change(_in_a_room),
-    "babble 10 dB": Change(_in_babble),
+    "babble 10 dB": Change(lambda audio, random: degrade.mix(audio, degrade.own_babble(audio, random), 10)),
 }
 
 

@@ -10,9 +10,10 @@ from affectmap.audio import degrade
 from affectmap.audio.detector import FRAMES_PER_SECOND, band_power
 from affectmap.audio.sounds import read_sounds
 from affectmap.audio.source import SAMPLE_RATE
+from affectmap.audio.textures import texture
 from affectmap.files import atomic_file
-from affectmap.training.speech.generated import strained, synthetic_voice, texture, whispered
 from affectmap.training.speech.silero import Silero
+from affectmap.training.speech.voices import strained, synthetic_voice, whispered
 
 Track = tuple[np.ndarray, np.ndarray]  # band powers, and whether each frame is speech
 LONGEST_CLIP_SECONDS = 12
