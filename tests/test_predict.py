@@ -112,7 +112,9 @@ def test_a_stream_does_not_depend_on_its_chunks(model, cuts):
 
 def test_standard_input_is_scored_before_it_ends(model, tmp_path):
     whole = write(tmp_path / "a.wav", LONG[: 5 * RATE]).read_bytes()
-    with subprocess.Popen([*AFFECTMAP, "predict", "-", "--window", "3", "--format", "jsonl"], stdin=-1, stdout=-1) as live:
+    with subprocess.Popen(
+        [*AFFECTMAP, "predict", "-", "--window", "3", "--format", "jsonl"], stdin=-1, stdout=-1
+    ) as live:
         live.stdin.write(whole[:40] + b"\xff" * 4 + whole[44:])
         live.stdin.flush()
         first = json.loads(live.stdout.readline())
