@@ -85,7 +85,7 @@ def _decode(stream: IO[bytes], resources: ExitStack) -> Sound:
     stream.seek(0)
     data = headers.find_data(stream) or headers.find_mp3_data(stream)
     overruns = bool(data and data.wav and headers.has_samples_beyond(stream, data, file_bytes))
-    if data and data.wav and data.wav.coding:
+    if data and data.wav and data.wav.encoding:
         check_format(data.wav.sample_rate, data.wav.channels)
         is_plain = not overruns
     else:

@@ -10,16 +10,16 @@ READ_BYTES = 1 << 20
 SLACK_SECONDS = 0.25  # writers miscount by a header or a codec's frame
 CUT_OFF = "the file is cut off: it ends before its header says; copy or download it again"
 EXTENSIBLE = 0xFFFE
-# libsndfile's name for each uncompressed coding, by WAV's tag and bits.
-WAV_CODINGS = {
-    (1, 8): "PCM_U8",
-    (1, 16): "PCM_16",
-    (1, 24): "PCM_24",
-    (1, 32): "PCM_32",
-    (3, 32): "FLOAT",
-    (3, 64): "DOUBLE",
-    (6, 8): "ALAW",
-    (7, 8): "ULAW",
+# The uncompressed encodings, by WAV's tag and bits.
+WAV_ENCODINGS = {
+    (1, 8): "u8",
+    (1, 16): "s16le",
+    (1, 24): "s24le",
+    (1, 32): "s32le",
+    (3, 32): "f32le",
+    (3, 64): "f64le",
+    (6, 8): "alaw",
+    (7, 8): "mulaw",
 }
 KNOWN_TRAILER = re.compile(rb"\0?(LIST|RIFF|JUNK|ID3|id3 |TAG|APETAGEX|cue |bext|iXML|_PMX)")
 ANY_CHUNK = re.compile(rb"\0??[A-Za-z_][ -~]{3}(....)", re.DOTALL)
@@ -47,7 +47,7 @@ FRAMINGS = {
 
 
 class WavFormat(NamedTuple):
-    coding: str | None  # None if compressed
+    encoding: str | None  # None if compressed
     channels: int
     sample_rate: int
     frame_bytes: int
@@ -70,7 +70,7 @@ def _wav_format(body: bytes) -> WavFormat:
     tag, channels, sample_rate, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", body)
     if tag == EXTENSIBLE:
         tag = int.from_bytes(body[24:26], "little")
-    return WavFormat(WAV_CODINGS.get((tag, bits)), channels, sample_rate, frame_bytes)
+    return WavFormat(WAV_ENCODINGS.get((tag, bits)), channels, sample_rate, frame_bytes)
 
 
 def find_data(stream: IO[bytes]) -> DataChunk | None:
@@ -126,7 +126,7 @@ def is_joined_flac(stream: IO[bytes]) -> bool:
     stream.seek(4)
     overlap = b""
     while block := stream.read(READ_BYTES):
-        if FLAC_OPENING.search(overlap + block):
+        if FLAC_OPENING.search(overlap + block[:7]) or FLAC_OPENING.search(block):
             return True
         overlap = block[-7:]
     return False

@@ -15,16 +15,8 @@ SAMPLE_RATE = 16_000
 MOST_CHANNELS = 64
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
 BLOCK_SAMPLES = 1 << 19
-# Raw samples: FFmpeg's name for each encoding, and libsndfile's.
-RAW_ENCODINGS = {
-    "s16le": "PCM_16",
-    "s24le": "PCM_24",
-    "s32le": "PCM_32",
-    "f32le": "FLOAT",
-    "u8": "PCM_U8",
-    "mulaw": "ULAW",
-    "alaw": "ALAW",
-}
+# FFmpeg's name for each encoding of raw samples, and the bytes that one takes.
+RAW_ENCODINGS = {"s16le": 2, "s24le": 3, "s32le": 4, "f32le": 4, "f64le": 8, "u8": 1, "mulaw": 1, "alaw": 1}
 
 AUDIO_SUFFIXES = frozenset(
     ".wav .wave .w64 .rf64 .flac .aif .aiff .aifc .au .snd .caf .sph .mp3 .mp2 .ogg .oga .opus .spx .m4a .m4b .aac "

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from affectmap.cli.output import csv_lines, printable, progress_bar
-from affectmap.cli.scoring import Tally, channel_option, jobs_option, paths_argument
+from affectmap.cli.options import channel_option, jobs_option, paths_argument
+from affectmap.cli.output import Tally, printable, progress_bar
 from affectmap.errors import AffectmapError, say
 from affectmap.files import checksum, write_text
 from affectmap.outputs import Owned, refuse_overwriting
+from affectmap.prediction.results.lines import csv_lines
 
 if TYPE_CHECKING:
     import numpy as np
@@ -78,7 +79,7 @@ def embed(
     from affectmap.extraction.loose import embed_with_kaldi
     from affectmap.extractors.catalogue import find_extractor
     from affectmap.prediction.embedding import embed_natively
-    from affectmap.prediction.model import utterances_of
+    from affectmap.prediction.inputs import list_inputs
 
     opened, owned = find_extractor(extractor), Owned(out)
     if engine not in opened.engines or (engine == "kaldi" and precision != "fp32"):
@@ -87,7 +88,7 @@ def embed(
         refuse_overwriting(out / name, paths)
     _adopt_output_without_ledger(owned)
     owned.require_free(OUTPUTS)
-    corpus = Corpus(utterances=utterances_of(paths, channel))
+    corpus = Corpus(utterances=[*list_inputs(paths, channel=channel)])
     settle(corpus, by_speaker=False)
     if corpus.skipped:
         say(f"affectmap: {len(corpus.skipped)} listed twice and embedded once, such as {corpus.skipped[0].file}")

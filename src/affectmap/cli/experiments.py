@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from affectmap.cli.options import format_option
 from affectmap.cli.output import print_rows
-from affectmap.cli.scoring import format_option
 from affectmap.errors import AffectmapError
 from affectmap.places import RECIPE_TREE
 

@@ -6,11 +6,11 @@ import sys
 import click
 
 from affectmap import __version__
-from affectmap.cli import data, embed, experiments, scoring, setup, speech
+from affectmap.cli import data, embed, experiments, predict, scoring, setup, speech
 from affectmap.errors import reported
 
 COMMANDS = [
-    scoring.predict,
+    predict.predict,
     speech.speech,
     embed.embed,
     scoring.axes,

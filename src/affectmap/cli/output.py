@@ -1,18 +1,19 @@
 """Printing rows as they come: a table on a terminal, CSV or JSON lines in a pipe."""
 
-import csv
-import io
-import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from affectmap.spreadsheet import as_path, as_text
+from affectmap.errors import say
+from affectmap.prediction.results.lines import csv_lines, json_lines
+
+if TYPE_CHECKING:
+    from affectmap.corpora.corpus import Utterance
 
 Row = dict[str, Any]
 FORMATS = ("table", "csv", "jsonl")
-DECIMALS = 6
 TEXT_COLUMNS = ("file", "speaker", "note", "check", "dimension", "train", "test", "protocol")
 
 
@@ -21,30 +22,12 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
-def _csv_cell(column: str, value: Any) -> Any:
-    if isinstance(value, str):
-        return as_path(value) if column == "file" else as_text(value)
-    return f"{value:.{DECIMALS}f}".rstrip("0").rstrip(".") if isinstance(value, float) else value
+def _note(row: Row) -> str:
+    return "unfamiliar audio" if row.get("unfamiliar") else str(row.get("status", "")).replace("ok", "")
 
 
-def csv_line(cells: Iterable[Any]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(cells)
-    return line.getvalue().removesuffix("\r\n")
-
-
-def csv_lines(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[str]:
-    yield csv_line(columns)
-    for row in rows:
-        yield csv_line([_csv_cell(column, row.get(column)) for column in columns])
-
-
-def _json_lines(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[str]:
-    for row in rows:
-        values = ((column, row.get(column)) for column in columns)
-        yield json.dumps(
-            {column: round(value, DECIMALS) if isinstance(value, float) else value for column, value in values}
-        )
+def file_width(utterances: "Iterable[Utterance]") -> int:
+    return min(max((len(utterance.file) for utterance in utterances), default=4), 40)
 
 
 def _table_lines(rows: Iterable[Row], widths: dict[str, int], decimals: int) -> Iterator[str]:
@@ -56,7 +39,7 @@ def _table_lines(rows: Iterable[Row], widths: dict[str, int], decimals: int) -> 
 
     widths = {column: width and max(width, len(column)) for column, width in widths.items()}
     yield "  ".join((name.ljust if name in TEXT_COLUMNS else name.rjust)(width) for name, width in widths.items())
-    for row in rows:
+    for row in ({"note": _note(row)} | row for row in rows):
         yield "  ".join(cell(row.get(column), width) for column, width in widths.items()).rstrip()
 
 
@@ -68,7 +51,7 @@ def print_rows(
         case "table":
             lines = _table_lines(rows, table_widths, decimals)
         case "jsonl":
-            lines = _json_lines(rows, columns)
+            lines = json_lines(rows, columns)
         case _:
             lines = csv_lines(rows, columns)
     for line in lines:
@@ -89,3 +72,31 @@ def progress_bar(total: int) -> Iterator[Callable[[int], object]]:
     ) as bar:
         task = bar.add_task("", total=total if total > 1 else None)
         yield lambda done: bar.update(task, completed=done)
+
+
+def with_progress(outcomes: Iterable[tuple[int, Row]], total: int) -> Iterator[tuple[int, Row]]:
+    """Each outcome comes with the position of its input."""
+    with progress_bar(total) as advance:
+        for position, outcome in outcomes:
+            advance(position)
+            yield position, outcome
+
+
+class Tally:
+    """Counts rows by status as they pass, and names each error."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+
+    def watch(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.counts[row["status"]] += 1
+            if row["status"] == "error":
+                say(printable(f"affectmap: {row['file']}: {row['reason']}"))
+            yield row
+
+    def finish(self) -> None:
+        if self.counts.keys() - {"ok"}:
+            say("affectmap: " + ", ".join(f"{count} {status}" for status, count in self.counts.items()))
+        if self.counts["error"]:
+            sys.exit(1)

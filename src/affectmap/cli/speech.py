@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from affectmap.cli.options import channels_option, jobs_option, paths_argument
 from affectmap.cli.output import FORMATS, Row, print_rows, printable
-from affectmap.cli.scoring import channels_option, jobs_option, paths_argument
 from affectmap.errors import say
 
 if TYPE_CHECKING:

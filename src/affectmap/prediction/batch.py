@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 from affectmap.audio.channels import choose_channel
 from affectmap.audio.cutting import Piece, cut_spans
 from affectmap.audio.decode import open_sound
-from affectmap.audio.source import Sound, Span, UnusableAudio
+from affectmap.audio.source import Span, UnusableAudio
 from affectmap.audio.utterances import Unheard
 from affectmap.corpora.corpus import Utterance
 from affectmap.errors import AffectmapError
@@ -38,20 +38,14 @@ class Result(NamedTuple, Generic[Value]):
 Analysis = Callable[[Piece, Utterance], Value]
 
 
-def _cuts_of_sound(
-    position: int, opened: Callable[[], AbstractContextManager[Sound]], timeline: Timeline, channel: int | None
-) -> Cuts:
-    try:
-        with opened() as sound:
-            yield from ((position, cut) for cut in timeline.cut(sound, channel))
-    except UnusableAudio as fault:
-        yield position, fault
-
-
 def _cuts(utterances: Sequence[Utterance], positions: list[int], timeline: Timeline | None) -> Cuts:
     first = utterances[positions[0]]
     if timeline and first.span == Span():
-        yield from _cuts_of_sound(positions[0], lambda: open_sound(first.recording), timeline, first.channel)
+        try:
+            with open_sound(first.recording) as sound:
+                yield from ((positions[0], cut) for cut in timeline.cut(sound, first.channel))
+        except UnusableAudio as fault:
+            yield positions[0], fault
         return
     for index, piece in cut_spans(first.recording, [utterances[position].span for position in positions]):
         position = positions[index]
@@ -143,16 +137,3 @@ def analyse_all(
         together[position if utterance.span == Span() else utterance.recording].append(position)
     tasks = (_cuts(utterances, positions, timeline) for positions in together.values())
     return _in_input_order(_run(lambda cut: analysed(analysis, utterances[cut[0]], *cut), tasks, jobs))
-
-
-def analyse_pieces(analysis: Analysis[Value], pieces: Iterable[Piece], jobs: int | None) -> Iterator[Result[Value]]:
-    tasks: Iterable[Cuts] = (iter([cut]) for cut in enumerate(pieces))
-    return _run(lambda cut: analysed(analysis, Utterance(""), *cut), tasks, jobs)
-
-
-def analyse_samples(
-    analysis: Analysis[Value], utterance: Utterance, whole: Piece, timeline: Timeline, jobs: int | None
-) -> Iterator[Result[Value]]:
-    sound = Sound(whole.sample_rate, whole.samples.shape[1], iter([whole.samples]))
-    cuts = _cuts_of_sound(0, lambda: nullcontext(sound), timeline, utterance.channel)
-    return _run(lambda cut: analysed(analysis, utterance, *cut), [cuts], jobs)

@@ -1,16 +1,16 @@
 """Scoring live audio."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from affectmap.audio.decode import as_block
-from affectmap.audio.source import Sound, check_format
-from affectmap.corpora.corpus import Utterance
+from affectmap.audio.source import Sound, UnusableAudio
 from affectmap.errors import AffectmapError
 from affectmap.prediction.batch import Analysis, analysed, one_blas_thread
-from affectmap.prediction.rows import Row, as_table, row_of
+from affectmap.prediction.results.layout import Layout
+from affectmap.prediction.rows import Outcome, as_table, outcome_of
 from affectmap.prediction.timeline import Cut, Cutter, Timeline, cut_all
 
 if TYPE_CHECKING:
@@ -21,20 +21,13 @@ class Stream:
     """Made by `Model.stream`. Its rows equal those of the same audio in a long file, however it was chunked."""
 
     def __init__(
-        self,
-        score: Analysis[Mapping[str, Any]],
-        columns: Sequence[str],
-        sample_rate: float,
-        timeline: Timeline,
-        channel: int | None,
+        self, score: Analysis[Mapping[str, Any]], layout: Layout, sample_rate: float, timeline: Timeline
     ) -> None:
-        check_format(sample_rate, 1)
-        self._score, self._sample_rate = score, sample_rate
-        self._columns = columns
+        self._score, self._layout, self._sample_rate = score, layout, sample_rate
         self._no_rows: pd.DataFrame | None = None
         self._timeline = timeline
         self._cutter: Cutter | None = None
-        self._source = Utterance("-", channel=channel)
+        self._source = layout.inputs[0]
         self._channels: int | None = None
         self._finished = False
 
@@ -49,28 +42,31 @@ class Stream:
         if block.shape[1] != self._channels:
             raise AffectmapError(f"this chunk has {block.shape[1]} channel(s), and the first had {self._channels}.")
         self._cutter = self._cutter or self._timeline.cutter(self._sample_rate, self._channels, self._source.channel)
-        return self._table(self._rows(self._cutter.push(block)))
+        return self._table(self._outcomes(self._cutter.push(block)))
 
     def finish(self) -> "pd.DataFrame":
         """Return the rows of the audio that is left."""
         pieces = [] if self._finished or self._cutter is None else self._cutter.finish()
         self._finished = True
-        return self._table(self._rows(pieces))
+        return self._table(self._outcomes(pieces))
 
-    def follow(self, sound: Sound) -> Iterator[Row]:
-        """Score a decoder's blocks to their end."""
-        cutter = self._timeline.cutter(self._sample_rate, sound.channels, self._source.channel)
-        return self._rows(cut_all(cutter, sound.blocks))
+    def follow(self, sound: Sound) -> Iterator[Outcome]:
+        """Score a decoder's blocks to their end, or to their fault."""
+        try:
+            cutter = self._timeline.cutter(self._sample_rate, sound.channels, self._source.channel)
+            yield from self._outcomes(cut_all(cutter, sound.blocks))
+        except UnusableAudio as fault:
+            yield outcome_of(analysed(self._score, self._source, 0, fault))
 
-    def _rows(self, pieces: Iterable[Cut]) -> Iterator[Row]:
+    def _outcomes(self, pieces: Iterable[Cut]) -> Iterator[Outcome]:
         for piece in pieces:
             with one_blas_thread():
                 result = analysed(self._score, self._source, 0, piece)
-            yield row_of(result, self._source)
+            yield outcome_of(result)
 
-    def _table(self, rows: Iterable[Row]) -> "pd.DataFrame":
-        if listed := list(rows):
-            return as_table(listed, self._columns)
+    def _table(self, outcomes: Iterable[Outcome]) -> "pd.DataFrame":
+        if listed := [self._layout.row(0, outcome) for outcome in outcomes]:
+            return as_table(listed, self._layout.columns)
         if self._no_rows is None:  # most chunks complete no row, and typing an empty table takes a millisecond
-            self._no_rows = as_table([], self._columns)
+            self._no_rows = as_table([], self._layout.columns)
         return self._no_rows.copy()

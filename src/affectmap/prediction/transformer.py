@@ -9,14 +9,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from affectmap.audio.cutting import Piece
 from affectmap.audio.decode import as_block
-from affectmap.audio.source import UnusableAudio
-from affectmap.corpora.corpus import Utterance
+from affectmap.audio.source import Held, UnusableAudio, as_rate
 from affectmap.errors import AffectmapError
 from affectmap.extractors.catalogue import find_extractor, open_extractor
-from affectmap.prediction.batch import Analysis, analyse_all, analyse_pieces
+from affectmap.prediction.batch import Analysis, analyse_all
 from affectmap.prediction.embedding import embedding_analysis
+from affectmap.prediction.inputs import Input
 
 
 @lru_cache(maxsize=2)
@@ -54,12 +53,11 @@ class Embedder(TransformerMixin, BaseEstimator):
             paths = np.asarray(X, dtype=object).ravel()
             if not all(isinstance(path, str | os.PathLike) for path in paths):
                 raise AffectmapError("Embedder takes paths, or arrays of samples together with sample_rate=.")
-            utterances = [Utterance(os.fspath(path)) for path in paths]
-            results = list(analyse_all(analysis, utterances, None, self.jobs))
+            utterances = [Input(os.fspath(path)) for path in paths]
         else:
-            pieces = [Piece(as_block(samples, self.sample_rate), self.sample_rate) for samples in X]
-            utterances = [Utterance(f"array {position}") for position in range(len(pieces))]
-            results = list(analyse_pieces(analysis, pieces, self.jobs))
+            rate = as_rate(self.sample_rate)
+            utterances = [Input(f"array {n}", held=Held(as_block(samples, rate), rate)) for n, samples in enumerate(X)]
+        results = list(analyse_all(analysis, utterances, None, self.jobs))
         for result in results:
             if isinstance(result.value, UnusableAudio):
                 raise AffectmapError(f"{utterances[result.position].file}: {result.value}.")

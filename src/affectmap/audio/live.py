@@ -3,30 +3,30 @@
 import io
 from collections.abc import Iterable, Iterator
 
+import av
 import numpy as np
-import soundfile
 
+from affectmap.audio.decode import as_block
 from affectmap.audio.headers import KNOWN_TRAILER, READ_BYTES, DataChunk, check_size, find_data
-from affectmap.audio.source import RAW_ENCODINGS, Sound, UnusableAudio
-
-SAMPLE_BYTES = {"PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+from affectmap.audio.source import RAW_ENCODINGS, Sound, UnusableAudio, check_format
 
 
 def open_raw_stream(stream: io.BufferedReader, sample_rate: int, channels: int = 1, encoding: str = "s16le") -> Sound:
     if stream.peek(4).startswith(b"RIFF"):
         raise UnusableAudio("the stream is WAV, which states its own format; leave out --rate")
-    return _sound(_arrivals(stream), sample_rate, channels, RAW_ENCODINGS[encoding])
+    return _sound(_arrivals(stream), sample_rate, channels, encoding)
 
 
 def open_wav_stream(stream: io.BufferedReader) -> Sound:
     data = find_data(stream)
-    if not (data and (wav := data.wav) and wav.coding and wav.frame_bytes == wav.channels * SAMPLE_BYTES[wav.coding]):
+    wav = data.wav if data else None
+    if not (data and wav and wav.encoding and wav.frame_bytes == wav.channels * RAW_ENCODINGS[wav.encoding]):
         raise UnusableAudio(
             "the stream is not uncompressed WAV; convert it, as with 'ffmpeg -i INPUT -f wav -', "
             "or give --rate if it is raw PCM"
         )
     chunks = _wav_samples(stream, data, wav.frame_bytes * wav.sample_rate)
-    return _sound(chunks, wav.sample_rate, wav.channels, wav.coding)
+    return _sound(chunks, wav.sample_rate, wav.channels, wav.encoding)
 
 
 def _arrivals(stream: io.BufferedReader) -> Iterator[bytes]:
@@ -46,16 +46,19 @@ def _wav_samples(stream: io.BufferedReader, data: DataChunk, bytes_a_second: int
     yield from _arrivals(stream)
 
 
-def _sound(chunks: Iterable[bytes], sample_rate: int, channels: int, coding: str) -> Sound:
+def _sound(chunks: Iterable[bytes], sample_rate: int, channels: int, encoding: str) -> Sound:
+    """FFmpeg gets each chunk as it comes. Left to read the pipe itself, it would wait to fill a packet."""
+    check_format(sample_rate, channels)
+    decoder = av.AudioCodecContext.create(f"pcm_{encoding}", "r")
+    decoder.sample_rate, decoder.layout = sample_rate, "mono"
+
     def blocks() -> Iterator[np.ndarray]:
         held = b""
         for chunk in chunks:
             held += chunk
-            if whole := len(held) - len(held) % (channels * SAMPLE_BYTES[coding]):
-                with soundfile.SoundFile(
-                    io.BytesIO(held[:whole]), "r", sample_rate, channels, coding, "LITTLE", "RAW"
-                ) as raw:
-                    yield raw.read(dtype="float32", always_2d=True)
+            if whole := len(held) - len(held) % (channels * RAW_ENCODINGS[encoding]):
+                for frame in decoder.decode(av.Packet(held[:whole])):
+                    yield as_block(frame.to_ndarray()[0], sample_rate).reshape(-1, channels)
                 held = held[whole:]
 
     return Sound(sample_rate, channels, blocks())

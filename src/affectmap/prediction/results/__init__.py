@@ -1,0 +1,1 @@
+"""What becomes of rows: summaries, and the files that other tools open."""

@@ -1,0 +1,1 @@
+"""Who speaks when: reading turns from the tools that people use, and pairing them with recordings."""
