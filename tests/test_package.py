@@ -2,10 +2,11 @@
 
 import ast
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
-from affectmap import __version__
+from affectmap import __version__, files
 from tests.support.commands import ROOT, result_tables, rows_of, run
 from tests.support.speech import speech, write
 
@@ -26,6 +27,29 @@ def test_imports_flow_one_way(layer):
                 for name in (f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".") for alias in node.names):
                     if name.startswith("affectmap."):
                         assert name.split(".")[1] not in LAYERS[LAYERS.index(layer) + 1 :], f"{path} imports {name}"
+
+
+def test_no_import_cycle_is_left():
+    """Imports inside functions count. The package's own __init__ only names the public classes, late."""
+    source = ROOT / "src"
+    paths = {".".join(path.relative_to(source).with_suffix("").parts): path for path in source.rglob("[a-z]*.py")}
+    needs = {name: set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                needs[name] |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)} & paths.keys()
+    assert "affectmap.outputs" in needs["affectmap.recipes.experiment"]
+    TopologicalSorter(needs).prepare()
+
+
+def test_a_comment_does_not_outdate_stored_results_but_code_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "PACKAGE", tmp_path)
+    digests = []
+    for text in ('def f():\n    "One."\n    return 1', "def f():  # two\n\n    return 1", "def f():\n    return 2"):
+        (tmp_path / "loss.py").write_text(text)
+        files._meaning_of.cache_clear()
+        digests.append(files.code_digest("loss"))
+    assert digests[0] == digests[1] != digests[2]
 
 
 def test_the_wheel_works_outside_the_checkout_without_torch(tmp_path, demo):

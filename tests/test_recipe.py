@@ -9,16 +9,10 @@ import pandas as pd
 import pytest
 
 from affectmap.scale import DIMENSIONS
-from tests.support.commands import affectmap, recipe, result, result_tables, rows_of
+from tests.support.commands import affectmap, recipe, result, result_tables, rows_of, work_done
 from tests.support.speech import rated_corpus, speech, write
 
 SCORES = list(DIMENSIONS)
-
-
-def work_done(done):
-    """The steps that launched jobs, and how many items each was given."""
-    lines = (line.split() for line in done.stderr.splitlines() if " to do in " in line)
-    return {words[0].rstrip(":"): int(words[1]) for words in lines}
 
 
 @pytest.fixture

@@ -32,6 +32,12 @@ def recipe(work, *arguments, **options):
     return run([RUN_SH, "--work", work, *arguments], **options)
 
 
+def work_done(done):
+    """The steps that launched jobs, and how many items each was given."""
+    lines = (line.split() for line in done.stderr.splitlines() if " to do in " in line)
+    return {words[0].rstrip(":"): int(words[1]) for words in lines}
+
+
 def rows_of(done):
     return pd.read_csv(io.StringIO(done.stdout))
 
