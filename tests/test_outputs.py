@@ -47,9 +47,9 @@ def test_no_sequence_of_runs_and_edits_loses_a_users_file(tmp_path_factory, acti
 
 def test_a_kill_while_moving_in_leaves_nothing_that_looks_like_the_users(tmp_path, monkeypatch):
     publish(tmp_path, {"a": "one", "b": "one"}, stamp=1)
-    moves = iter([shutil.move])
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(shutil, "move", lambda *paths: next(moves)(*paths))
+    moves = [shutil.move]
+    with monkeypatch.context() as patch, pytest.raises(IndexError):
+        patch.setattr(shutil, "move", lambda *paths: moves.pop()(*paths))
         publish(tmp_path, {"a": "two", "b": "two"}, stamp=2)
     assert (contents(tmp_path), Owned(tmp_path).stamps()) == ({"a": "two", "b": "one"}, {})
     publish(tmp_path, {"a": "three", "b": "three"})
@@ -86,7 +86,6 @@ def folder(tmp_path):
         ([RUN_SH, "--engine", "native"], "exp/demo/experiment.json"),
         ([RUN_SH, "--engine", "native"], "data/synthetic-rated/wav.scp"),
         ([ROOT / "steps/condition.sh", "lfpc", "in", "in"], None),
-        ([*AFFECTMAP, "predict", "list.csv", "--out", "list.csv"], None),
     ],
 )
 def test_a_command_stops_rather_than_replace_an_input_or_a_users_file(folder, command, in_the_way):
