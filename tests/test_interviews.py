@@ -23,6 +23,7 @@ from lxml import etree
 
 import affectmap as package
 from affectmap.cli.predict import predict as command
+from affectmap.cli.speech import speech as speech_command
 from affectmap.errors import AffectmapError
 from affectmap.prediction.journal import Journal
 from affectmap.prediction.model import Model
@@ -302,7 +303,7 @@ def test_a_model_goes_to_another_process(model, talk):
 
 def test_embeddings_come_with_the_scores(model):
     rows = model.predict([*CLIPS[:2], np.zeros(RATE)], RATE, embeddings=True)
-    wanted = package.Embedder(sample_rate=np.int16(RATE)).transform(CLIPS[:2])
+    wanted = package.Embedder(precision=model.precision, sample_rate=np.int16(RATE)).transform(CLIPS[:2])
     np.testing.assert_array_equal(np.stack(rows["embedding"][:2]), wanted)
     assert rows["embedding"].isna().tolist() == [False, False, True]
 
@@ -337,7 +338,26 @@ def test_a_closed_pipe_or_ctrl_c_gives_no_traceback(stop):
     assert live.returncode == (141 if stop == "close" else 130)
 
 
-def test_the_shared_cases(model, shared):
+def test_what_the_speech_command_writes_reads_back(model, talk):
+    quiet = np.zeros(len(CLIPS[1]) + RATE // 2, np.float32)
+    sides = np.concatenate([CLIPS[0], quiet]), np.concatenate([np.zeros(len(CLIPS[0]) + RATE // 2), CLIPS[1]])
+    call = write(talk / "my-call (2).wav", np.column_stack(sides))
+    for form in ("rttm", "segments"):
+        (talk / form).write_text(CliRunner().invoke(speech_command, [str(call), "--format", form]).stdout)
+        assert model.predict(call, turns=form, summary="speaker")["channel"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "mp3"])
+def test_a_cut_recording_gets_an_error_after_its_good_rows(model, talk, suffix):
+    path = write(talk / f"long.{suffix}", np.tile(np.pad(CLIPS[3], (0, RATE)), 12))
+    whole = model.predict(path)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 10])
+    rows = model.predict(path)
+    assert rows["status"].tolist()[-1] == "error"
+    pd.testing.assert_frame_equal(rows[:10], whole[:10])
+
+
+def test_the_shared_cases(model, shared, monkeypatch):
     folder = shared / "cases/turns"
     tables = [
         model.predict(folder / "interview.flac", turns=folder / f"interview.{suffix}")
@@ -346,4 +366,5 @@ def test_the_shared_cases(model, shared):
     for table in tables:
         assert table["speaker"].tolist() == ["Interviewer", "Client"] * 6
         np.testing.assert_allclose(table[["start", "end"]], tables[0][["start", "end"]], atol=1.1e-3)
-    assert model.predict(shared / "cases/containers/wav_ark")["status"].tolist() == ["ok"]
+    monkeypatch.chdir(shared / "cases/containers")
+    assert model.predict("wav_ark")["status"].tolist() == ["ok"]

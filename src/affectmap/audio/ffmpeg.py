@@ -66,7 +66,7 @@ class Track:
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         """As in FFmpeg's command, a packet that cannot be decoded is passed over."""
-        damaged, last_packets = 0.0, {}
+        damaged, last_packets = 0.0, dict[int, int]()
         with suppress(av.InvalidDataError, av.EOFError):
             for packet in self._container.demux():
                 if packet.pts is not None:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 import av
 import numpy as np
@@ -49,7 +50,7 @@ def _wav_samples(stream: io.BufferedReader, data: DataChunk, bytes_a_second: int
 def _sound(chunks: Iterable[bytes], sample_rate: int, channels: int, encoding: str) -> Sound:
     """FFmpeg gets each chunk as it comes. Left to read the pipe itself, it would wait to fill a packet."""
     check_format(sample_rate, channels)
-    decoder = av.AudioCodecContext.create(f"pcm_{encoding}", "r")
+    decoder = cast(av.AudioCodecContext, av.CodecContext.create(f"pcm_{encoding}", "r"))
     decoder.sample_rate, decoder.layout = sample_rate, "mono"
 
     def blocks() -> Iterator[np.ndarray]:

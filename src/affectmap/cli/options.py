@@ -40,5 +40,7 @@ format_option = click.option(
     "--format", "form", type=click.Choice(FORMATS), help="Default: table on a terminal, csv in a pipe."
 )
 precision_option = click.option(
-    "--precision", type=click.Choice(["fp32", "fast"]), default="fp32", help="fast uses 8- or 16-bit arithmetic."
+    "--precision",
+    type=click.Choice(["fp32", "fast"]),
+    help="fast uses 8-bit arithmetic. Default: fast for the bundled models, fp32 for a folder.",
 )

@@ -56,7 +56,7 @@ class Options:
     plot: Path | None
     report: Path | None
     embed_audio: bool
-    precision: str
+    precision: str | None
     jobs: int | None
     cmd: str | None
     nj: int | None

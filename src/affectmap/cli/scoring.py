@@ -46,7 +46,7 @@ def axes(paths: tuple[str, ...], channel: int | None, jobs: int | None, form: st
 @precision_option
 @jobs_option
 @format_option
-def audit(paths: tuple[str, ...], model: str, precision: str, jobs: int | None, form: str | None) -> None:
+def audit(paths: tuple[str, ...], model: str, precision: str | None, jobs: int | None, form: str | None) -> None:
     """Test how well a model's scores hold under gain, filters, codecs, noise, pauses, knocks and rooms.
 
     For a rated corpus or manifest, also give the error by sex and by language.

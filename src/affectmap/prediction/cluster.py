@@ -24,7 +24,7 @@ FIELDS = ("file", "is_pipe", "start", "end", "channel")
 def score_job(conf: Path, job: Path) -> Iterator[tuple[str, list[list[Outcome]]]]:
     settings, listed = read_json(conf / "settings.json"), read_results(job / "inputs")
     model, timeline = reopen(*settings["model"]), Timeline(**settings["timeline"])
-    inputs = [Input(**dict(zip(FIELDS, fields, strict=True))) for own in listed.values() for fields in own]  # type: ignore[arg-type]
+    inputs = [Input(**dict(zip(FIELDS, fields, strict=True))) for own in listed.values() for fields in own]
     with contextlib.chdir(settings["folder"]):  # where the user's relative paths and pipes start
         outcomes = by_input(model.outcomes(inputs, timeline, jobs=1))
         for key, own in listed.items():

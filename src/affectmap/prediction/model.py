@@ -57,12 +57,12 @@ class Model:
     One model may serve several threads. It pickles as a reference to its folder, so process pools can take it.
     """
 
-    def __init__(self, stored: ModelFolder, precision: str = "fp32", name: str = "") -> None:
-        self.stored, self.precision = stored, precision
+    def __init__(self, stored: ModelFolder, precision: str | None = None, name: str = "") -> None:
+        self.stored, self.precision = stored, precision or stored.extractor.default_precision
         self._folder = stored.extractor.folder.parent
         self.name = name or str(self._folder)
         self.version = f"{__version__}+{digest_of_files(self._folder / each for each in (DESCRIPTION, ARRAYS))[:8]}"
-        self._embed = stored.extractor.load(precision)
+        self._embed = stored.extractor.load(self.precision)
         self._origin: Origin = None
 
     @property
@@ -183,10 +183,10 @@ class Model:
         return known | {"unfamiliar": bool(regressors.familiarity.distance(embedding)[0] > 1)}
 
 
-def load(model: PathLike = "tuned", *, precision: str = "fp32") -> Model:
+def load(model: PathLike = "tuned", *, precision: str | None = None) -> Model:
     """Open `tuned`, `whisper`, or the folder of a model that a recipe saved. Loading never runs the folder's code.
 
-    `precision="fast"` trades a little exactness for speed.
+    `precision` is "fast", with 8-bit arithmetic, or "fp32". The bundled models default to fast, and a folder to fp32.
     """
     stored = ModelFolder.open(model if isinstance(model, str) else Path(model))
     if stored.synthetic:

@@ -1,6 +1,6 @@
 """The rows that prediction gives."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from affectmap.audio.source import UnusableAudio
@@ -36,7 +36,7 @@ TYPES = (
 )
 
 
-def outcome_of(result: Result[Mapping[str, Any]]) -> Outcome:
+def outcome_of(result: Result[Any]) -> Outcome:
     outcome = {"start": result.start, "end": result.end, "channel": result.channel, "status": "ok", "reason": ""}
     if not isinstance(fault := result.value, UnusableAudio):
         return outcome | dict(fault)

@@ -45,9 +45,16 @@ def read_rttm(path: Path) -> TurnList:
         if not channel:  # the line is cut short, so its row goes to the recording that it most likely meant
             turn.recording = max(channels, key=lambda name: len(name) * turn.recording.startswith(name), default="")
         # A diariser hears one mixed channel, and calls it 1 or 0 wherever the speech lies.
-        elif (named := channels[turn.recording] - {NOTHING}) not in ({"0"}, {"1"}):
+        # 'affectmap speech' means its channel, and names the speaker after it.
+        elif (named := channels[turn.recording] - {NOTHING}) not in ({"0"}, {"1"}) or turn.speaker == "channel1":
             turn.channel = _channel(channel, first=0 if "0" in named else 1)
     return TurnList([turn for turn, _ in turns])
+
+
+def _speaker_in(key: str, recording: str) -> str:
+    """By Kaldi's convention an id starts with its speaker, or with its recording where speakers are unknown."""
+    kept = len(recording) if "-" in recording and key.startswith(recording) else 0
+    return key[:kept] + key[kept:].partition("-")[0]
 
 
 def read_segments(path: Path) -> TurnList:
@@ -56,8 +63,7 @@ def read_segments(path: Path) -> TurnList:
     turns = []
     for number, key, rest in numbered_lines(path):
         recording, start, end, channel, surplus, *_ = *rest.split(), *[""] * 5
-        # Without an utt2spk, follow Kaldi's convention that an id starts with its speaker.
-        speaker, where = speakers.get(key, key.partition("-")[0]), f"{path}, line {number}"
+        speaker, where = speakers.get(key) or _speaker_in(key, recording), f"{path}, line {number}"
         turn = Turn(speaker=speaker, text=texts.get(key, ""), channel=_channel(channel, 0), recording=recording, id=key)
         if surplus or (channel and not turn.channel):
             turn.spoilt(f"{where}: expected 'utterance recording start end', and perhaps a channel")

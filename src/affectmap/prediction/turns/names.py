@@ -1,15 +1,17 @@
 """Telling which recording a name means, where the name is a file of turns or stands in one."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from affectmap.audio.source import is_audio_name
-from affectmap.corpora.corpus import Utterance
+from affectmap.prediction.inputs import Input
 
 Parts = tuple[str, ...]
+NOT_IN_A_KEY = re.compile(r"[^\w.-]+")
 
 
 class Fit(NamedTuple):
@@ -29,9 +31,9 @@ def _stem(name: str) -> str:
 
 
 def _parts(path: str) -> Parts:
-    """Diarisers put underscores for spaces, and file systems differ on case and on Unicode form."""
-    plain = unicodedata.normalize("NFC", _stem(path)).casefold().replace("\\", "/").replace(" ", "_")
-    return tuple(part for part in plain.split("/") if part not in ("", ".", ".."))
+    """Keys have underscores for spaces and signs, and file systems differ on case and on Unicode form."""
+    plain = unicodedata.normalize("NFC", _stem(path)).casefold().replace("\\", "/")
+    return tuple(NOT_IN_A_KEY.sub("_", part) for part in plain.split("/") if part not in ("", ".", ".."))
 
 
 class Names:
@@ -42,7 +44,7 @@ class Names:
             for depth in range(1, len(parts) + 1):
                 self._ending[parts[-depth:]].append(name)
 
-    def best_for(self, recording: Utterance) -> tuple[Fit, list[str]] | None:
+    def best_for(self, recording: Input) -> tuple[Fit, list[str]] | None:
         """The names that fit best: one, unless it is ambiguous."""
         if recording.id and recording.id in self._parts:
             return Fit(1 << 30, True, True), [recording.id]
@@ -57,7 +59,7 @@ class Names:
         return None
 
 
-def match(names: Iterable[str], recordings: Sequence[Utterance]) -> list[list[str]]:
+def match(names: Iterable[str], recordings: Sequence[Input]) -> list[list[str]]:
     """For each recording: no name, its own, or those that are in doubt. A name that two fit alike comes twice."""
     index = Names(names)
     found = [index.best_for(recording) for recording in recordings]
