@@ -2,16 +2,6 @@
 """One stage of the voxceleb recipe: local/voxceleb.py STAGE EXP."""
 
 from affectmap.recipes.scripts import run_stages
-from affectmap.recipes.voxceleb import stages
+from affectmap.recipes.voxceleb.stages import stages
 
-run_stages(
-    stages.data,
-    stages.features,
-    stages.augment,
-    stages.select,
-    stages.examples,
-    stages.train,
-    stages.extract,
-    stages.backend,
-    stages.report,
-)
+run_stages(*stages.all)

@@ -1,18 +1,25 @@
 import shlex
 import shutil
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 
+from affectmap.files import file_state
+from affectmap.jobs.runner import Jobs
+from affectmap.kaldi.binaries import find_kaldi
+from affectmap.kaldi.tables import read_table
 from affectmap.recipes.settings import load_settings
 from affectmap.recipes.voxceleb.augmentation import Augmenter
+from affectmap.recipes.voxceleb.device import Device, Workload, in_words, training_seconds
 from affectmap.recipes.voxceleb.examples import draw_chunks, set_aside
 from affectmap.recipes.voxceleb.features import Selected
 from affectmap.recipes.voxceleb.schedule import iterations
 from affectmap.recipes.voxceleb.sources import Sources, find_sources
 from affectmap.recipes.voxceleb.trials import error_rates
-from tests.support.commands import affectmap, recipe, result
+from tests.support.commands import ROOT, affectmap, recipe, result
 from tests.support.speech import RATE, speech, write, write_coded
 from tests.support.stock import kaldi
 from tests.support.voxceleb import write_noises_and_rooms
@@ -56,33 +63,106 @@ def corpora(tmp_path_factory):
     return parent
 
 
-def test_a_tiny_run_of_every_stage_resumes_and_gives_an_extractor(corpora, tmp_path):
-    (tmp_path / "tiny.toml").write_text(TINY)
-    work, options = (
-        tmp_path / "a $JOB, too",
-        ["--recipe", "voxceleb", "--corpora", corpora, "--config", tmp_path / "tiny.toml"],
-    )
-    assert "Disk space: this run needs about" in recipe(work, *options).stderr
+@pytest.fixture(scope="module")
+def finished(corpora, tmp_path_factory):
+    """A tiny run of every stage: its work folder, its options, and what it said."""
+    (config := tmp_path_factory.mktemp("settings") / "tiny.toml").write_text(TINY)
+    work, options = config.parent / "a $JOB, too", ["--recipe", "voxceleb", "--corpora", corpora, "--config", config]
+    return work, options, recipe(work, *options).stderr
+
+
+@pytest.fixture
+def again(finished, tmp_path):
+    """Runs the recipe in the finished work folder, which is restored afterwards, and gives the steps that had jobs."""
+    work, options, _ = finished
+    shutil.copytree(work, tmp_path / "saved", symlinks=True)
+
+    def run(*more, **keywords):
+        said = recipe(work, *options, *more, **keywords).stderr
+        return [line.split(":")[0].strip() for line in said.splitlines() if "to do" in line], said
+
+    yield run
+    shutil.rmtree(work)
+    shutil.move(tmp_path / "saved", work)
+
+
+def test_a_tiny_run_says_what_it_needs_and_gives_an_extractor(corpora, finished, tmp_path):
+    work, _, said = finished
+    before_any_work = said.partition("Stage 1")[0]
+    for statement in ("Disk space: ", "Memory: ", "on the CPU (", " minutes", "fetch --recipe voxceleb --cuda"):
+        assert statement in before_any_work
     assert result(work, "voxceleb", "verification").iloc[0]["speakers"] == 3
     assert result(work, "voxceleb", "skipped")["file"].str.endswith("broken.wav").tolist() == [True]
     curves = result(work, "voxceleb", "curves")
     assert curves["training_log_likelihood"].iloc[-1] > curves["training_log_likelihood"].iloc[0]
-    trained = dict(line.split() for line in (work / "data/voxceleb_no_silence/utt2spk").read_text().splitlines())
+    trained = read_table(work / "exp/voxceleb/data/no_silence/utt2spk")
     assert set(trained.values()) == {f"id{speaker:05}" for speaker in range(9)}
     assert {"reverb", "noise", "music", "babble"} < {key.rpartition("-")[2] for key in trained}
+    affectmap(
+        "embed", corpora / "voxceleb1/test", "--extractor", work / "exp/voxceleb/extractor", "--out", tmp_path / "out"
+    )
 
-    folder = work / "exp/voxceleb/extractor"
-    network = (folder / "final.raw").read_bytes()
+
+def test_training_resumes_and_moves_to_a_gpu_that_only_its_jobs_can_see(finished, again, tmp_path):
+    """The CPU build stands in for a CUDA build, which does not load on a login node. It ignores --use-gpu."""
+    work, network = finished[0], finished[0] / "exp/voxceleb/extractor/final.raw"
+    (binaries := tmp_path / "kaldi/bin").mkdir(parents=True)
+    for path in (path for folder in find_kaldi().split(":") for path in Path(folder).iterdir()):
+        if path.name.startswith(("nnet3-", "compute-", "select-")):
+            (binaries / path.name).symlink_to(path)
+    launch = shlex.join([sys.executable, str(ROOT / "utils/launch.py")])
+    scripts = {
+        binaries / "cuda-compiled": "exit 127",
+        binaries / "cuda-gpu-available": "[[ $HAS_GPU ]]",
+        tmp_path / "queue.sh": f'[[ $* != *"--gpu 1"* ]] || export HAS_GPU=1; exec {launch} local "$@"',
+    }
+    for path, body in scripts.items():
+        path.write_text(f"#!/bin/bash\n{body}\n")
+        path.chmod(0o755)
+    before = network.read_bytes()
     max(work.glob("store/train-*/*/1/done")).unlink()
-    again = recipe(work, *options, "--stop-stage", "5").stderr
-    assert [line.split(":")[0].strip() for line in again.splitlines() if "to do" in line] == [
-        "time_training",
-        "train",
-        "average",
-        "combine",
+    only_training = ["--stage", "5", "--stop-stage", "5", "--cmd", tmp_path / "queue.sh"]
+    steps, said = again(*only_training, env={"KALDI_ROOT": binaries.parent})
+    assert steps == ["time_training", "train", "average", "combine"]
+    assert "Training: 1 iteration(s) on a GPU" in said
+    assert "use_gpu=wait" in max(work.glob("store/train-*/*/1/task.sh")).read_text()
+    assert network.read_bytes() == before
+
+
+def test_later_stages_need_only_the_extractor_and_leave_it_alone(finished, again):
+    work, exp = finished[0], finished[0] / "exp/voxceleb"
+    scores = (exp / "backend/scores").read_text()
+    for step in ("copies", "select", "get_egs", "init", "train", "average", "combine", "xvector"):
+        shutil.rmtree(*work.glob(f"store/{step}-*"))
+    states = {path: file_state(path) for path in (exp / "extractor").rglob("*")}
+    assert again("--stage", "6", "--stop-stage", "7")[0] == ["xvector", "score_trials"]
+    assert {path: file_state(path) for path in states} == states
+    assert (exp / "backend/scores").read_text() == scores
+
+
+def test_an_edit_names_the_stage_to_go_back_to_and_then_counts(finished, again):
+    work = finished[0]
+    for table in (work / "data/voxceleb1_train" / name for name in ("wav.scp", "utt2spk")):
+        table.write_text("".join(line for line in table.read_text().splitlines(True) if not line.startswith("id00008")))
+    assert "Run stage 1 first" in again("--stage", "6", status=1)[1]
+    assert again("--stage", "1", "--stop-stage", "1")[0] == []
+    assert "id00008" not in (work / "exp/voxceleb/data/train/spk2utt").read_text()
+    assert not (work / "exp/voxceleb/results").exists()
+
+
+def test_the_forecast_counts_rounds_of_jobs(tmp_path):
+    workload, plan = Workload(30, 7323, SETTINGS), iterations(80, SETTINGS["training"])
+    device = Device(is_gpu=True, name="it", start_seconds=2, seconds_a_frame=1e-5)
+    a_job = 2 + 7323 * 50 * 300 * 1e-5
+    assert training_seconds(Jobs(tmp_path, ["slurm"], 8), device, workload, plan) == pytest.approx(len(plan) * a_job)
+    one_at_a_time = training_seconds(Jobs(tmp_path, ["slurm"], 1), device, workload, plan)
+    assert one_at_a_time == pytest.approx(sum(len(each.archives) for each in plan) * a_job)
+    assert [in_words(seconds) for seconds in (60, 600, 9 * 3600, 3e6)] == [
+        "under 2 minutes",
+        "about 10 minutes",
+        "about 9 hours",
+        "about 35 days",
     ]
-    assert (folder / "final.raw").read_bytes() == network
-    affectmap("embed", corpora / "voxceleb1/test", "--extractor", folder, "--out", tmp_path / "out")
 
 
 def test_listed_trials_keep_their_speakers_out_of_training(tmp_path):

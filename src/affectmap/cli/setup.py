@@ -16,11 +16,15 @@ from affectmap.errors import AffectmapError, say
 @click.option("--extractor", help="Default: the recipe's.")
 @click.option("--engine", type=click.Choice(["kaldi", "native"]), default="kaldi", help="native skips Kaldi.")
 @click.option("--corpora", help="Say that you hold the corpora in this folder, so that none is downloaded.")
-def fetch(recipe: str, extractor: str | None, engine: str, corpora: str | None) -> None:
+@click.option("--cuda", is_flag=True, help="Also Kaldi's CUDA build (4 GB), with which the voxceleb recipe trains.")
+def fetch(recipe: str, extractor: str | None, engine: str, corpora: str | None, cuda: bool) -> None:
     """Download all that a recipe needs, so that it can then run with no network."""
+    from affectmap.kaldi.binaries import install_kaldi
     from affectmap.recipes.fetching import fetch_for
 
     fetch_for(recipe, extractor, engine, with_corpora=corpora is None)
+    if cuda:
+        install_kaldi("cuda")
     say(f"The {recipe} recipe now needs no network.")
 
 
@@ -31,7 +35,7 @@ def _findings() -> Iterator[tuple[str, bool, str]]:
     from affectmap.extractors.extras import has_torch, install_advice
     from affectmap.extractors.whisper.weights import has_weights
     from affectmap.extractors.xvector.public_model import cached_folder
-    from affectmap.kaldi.binaries import installed_kaldi
+    from affectmap.kaldi.binaries import cuda_kaldi, installed_kaldi
     from affectmap.prediction.model import load
 
     try:
@@ -42,6 +46,11 @@ def _findings() -> Iterator[tuple[str, bool, str]]:
     try:
         kaldi = installed_kaldi()
         yield "Kaldi", bool(kaldi), kaldi or "a recipe installs it on first use, and so does 'affectmap fetch'"
+        yield (
+            "Kaldi for a GPU",
+            bool(cuda_kaldi()),
+            "to train the voxceleb recipe: affectmap fetch --recipe voxceleb --cuda",
+        )
     except AffectmapError as error:
         yield "Kaldi", False, str(error)
     yield "torch extra", has_torch(), f"for training, and hf: extractors. {install_advice()}"

@@ -29,6 +29,7 @@ from affectmap.places import RECIPE_TREE
 
 STORE = Path("store")
 JOB_SCRIPTS = RECIPE_TREE / "steps" / "job"
+EARLIER_STAGE = "AFFECTMAP_EARLIER_STAGE"
 USES = ".uses-"  # the start of the name of a list of the jobs that one command used
 # glibc hands large blocks back to the system at once, and faulting them in again can take a quarter of a job's time.
 KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=268435456 MALLOC_TRIM_THRESHOLD_=536870912"
@@ -39,7 +40,7 @@ JobFunction = Callable[[Path, Path], Iterator[tuple[str, Any]]]  # see jobs/work
 
 def earlier_stage() -> str:
     """The stage's number, while run.sh goes over one before --stage. It may then use stored results only."""
-    return os.environ.get("AFFECTMAP_EARLIER_STAGE", "")
+    return os.environ.get(EARLIER_STAGE, "")
 
 
 class Item(NamedTuple):

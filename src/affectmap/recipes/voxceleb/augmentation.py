@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from affectmap.jobs.runner import STORE
-from affectmap.recipes.voxceleb.sources import SOUND_FOLDERS, Sound
+from affectmap.recipes.voxceleb.sources import SOUND_FOLDERS, ListedSound
 
 NEEDS = {"babble": ("speech",), "music": ("music",), "noise": ("noise",), "reverb": SOUND_FOLDERS["rirs"]}
 LINKS = STORE / "musan"  # Kaldi splits a list of noises at commas, so they get generated names
@@ -16,14 +16,14 @@ LINKS = STORE / "musan"  # Kaldi splits a list of noises at commas, so they get 
 class Addition(NamedTuple):
     """A sound cut or looped to `seconds`. The ratio is of the whole utterance's power to this piece's."""
 
-    sound: Sound
+    sound: ListedSound
     start: float
     seconds: float
     snr_db: float
 
 
 class Augmenter:
-    def __init__(self, sounds: dict[str, list[Sound]], settings: dict[str, Any], seed: int) -> None:
+    def __init__(self, sounds: dict[str, list[ListedSound]], settings: dict[str, Any], seed: int) -> None:
         self._sounds, self._settings, self._seed = sounds, settings, seed
         self.kinds = [kind for kind, folders in NEEDS.items() if sounds.keys() & folders]
 
@@ -36,7 +36,7 @@ class Augmenter:
     def additions(self, key: str, kind: str, seconds: float) -> list[Addition]:
         draw, sounds = random.Random(f"{self._seed} {key} {kind}"), self._sounds[NEEDS[kind][0]]
 
-        def placed() -> Iterator[tuple[Sound, float, float]]:
+        def placed() -> Iterator[tuple[ListedSound, float, float]]:
             if kind != "noise":
                 count = draw.choice(self._settings["babble_talkers"]) if kind == "babble" else 1
                 yield from ((sound, 0.0, seconds) for sound in draw.choices(sounds, k=count))

@@ -11,13 +11,7 @@ from affectmap.recipes.voxceleb.trials import Trial
 
 
 def score_trials(
-    jobs: Jobs,
-    vectors: dict[str, str],
-    training_speaker_of: dict[str, str],
-    trials: Sequence[Trial],
-    lda_size: int,
-    *,
-    run: bool,
+    jobs: Jobs, vectors: dict[str, str], training_speaker_of: dict[str, str], trials: Sequence[Trial], lda_size: int
 ) -> Path:
     """The folder with mean.vec, transform.mat, plda and the scores."""
 
@@ -30,4 +24,4 @@ def score_trials(
     # The means of n speakers span only n − 1 directions.
     size = min(lda_size, len(set(training_speaker_of.values())) - 1)
     task = {"lda_size": size, "made_from": digest(vectors, training_speaker_of, trials)}
-    return jobs.work / run_tasks(jobs, "score_trials", [task], run=run, write_inputs=write_inputs, memory_gb=8)[0]
+    return jobs.work / run_tasks(jobs, "score_trials", [task], write_inputs=write_inputs, memory_gb=8)[0]

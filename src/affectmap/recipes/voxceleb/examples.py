@@ -61,9 +61,7 @@ def set_aside(utterances: Sequence[Selected], count: int, seed: int) -> dict[str
     }
 
 
-def make_archives(
-    jobs: Jobs, utterances: Sequence[Selected], settings: dict[str, Any], seed: int, *, run: bool
-) -> Archives:
+def make_archives(jobs: Jobs, utterances: Sequence[Selected], settings: dict[str, Any], seed: int) -> Archives:
     labels = {speaker: label for label, speaker in enumerate(sorted({each.speaker for each in utterances}))}
     sets = set_aside(utterances, settings["diagnostic_utterances"], seed)
     shortest, longest = settings["min_chunk"], settings["max_chunk"]
@@ -85,6 +83,6 @@ def make_archives(
     shared = {"speakers": len(labels), "made_from": digest(utterances, settings, seed)}
     names = ["training_sample", "held_out", *["training"] * count]
     tasks = [shared | {"set": name, "seed": (seed + index) % 2**31} for index, name in enumerate(names)]
-    folders = run_tasks(jobs, "get_egs", tasks, run=run, write_inputs=write_ranges, memory_gb=8)
+    folders = run_tasks(jobs, "get_egs", tasks, write_inputs=write_ranges, memory_gb=8)
     training_sample, held_out, *training = (folder / "egs.ark" for folder in folders)
     return Archives(training, training_sample, held_out, len(labels))

@@ -14,15 +14,25 @@ from affectmap.jobs.worker import OUTPUT, read_lines
 from affectmap.kaldi.ark import read_entries
 from affectmap.kaldi.frontend import NO_VOICED_FRAMES, FrontEnd
 from affectmap.recipes.voxceleb.augmentation import Augmenter
-from affectmap.recipes.voxceleb.sources import Speech
 
 FRAMES_A_SECOND = 100
 MOST_UNREADABLE = 0.05  # Kaldi's own limit
 UTTERANCES_A_JOB = 10_000
 
 
+class Utterance(NamedTuple):
+    id: str
+    speaker: str
+    wav: str  # its entry in wav.scp
+    file: str
+    fingerprint: str
+    rough_seconds: float = 1.0
+
+
 class Analysed(NamedTuple):
-    speech: Speech
+    id: str
+    speaker: str
+    wav: str
     features: str
     vad: str
     frames: int
@@ -30,7 +40,7 @@ class Analysed(NamedTuple):
 
     def item(self) -> Item:
         tables = {"feats.scp": self.features, "vad.scp": self.vad}
-        return Item(self.speech.id, digest(tables), tables, self.voiced_frames)
+        return Item(self.id, digest(tables), tables, self.voiced_frames)
 
 
 class Selected(NamedTuple):
@@ -51,16 +61,16 @@ def _collect(job: Path) -> dict[str, tuple[str, str, int, int] | None]:
 
 
 def analyse(
-    jobs: Jobs, speech: Sequence[Speech], front_end: FrontEnd, *, run: bool
+    jobs: Jobs, speech: Sequence[Utterance], front_end: FrontEnd
 ) -> tuple[dict[str, Analysed], list[tuple[str, str]]]:
     """MFCC and VAD of each usable utterance, and the file and reason of each other."""
     settings, split = (front_end.mfcc, front_end.vad), in_jobs_of(UTTERANCES_A_JOB)
     step = Step("features", "voxceleb/make_features.sh", settings, front_end.save, split=split, collect=_collect)
-    items = [Item(each.id, each.fingerprint, {"wav.scp": each.wav_entry}, each.rough_seconds) for each in speech]
+    items = [Item(each.id, each.fingerprint, {"wav.scp": each.wav}, each.rough_seconds) for each in speech]
     analysed, skipped = {}, []
-    for each, result in zip(speech, jobs.map(step, items, run=run), strict=True):
+    for each, result in zip(speech, jobs.map(step, items), strict=True):
         if result and result[-1]:
-            analysed[each.id] = Analysed(each, *result)
+            analysed[each.id] = Analysed(each.id, each.speaker, each.wav, *result)
         else:
             skipped.append(
                 (each.file, NO_VOICED_FRAMES if result else "Kaldi could not read it as 16-bit 16 kHz audio")
@@ -80,20 +90,20 @@ def copies(clean: Sequence[Analysed], augmenter: Augmenter, subset: int) -> list
         each = clean[index // len(augmenter.kinds)]
         # An even stride over the copies could land on one kind alone, so the kinds take turns.
         kind = augmenter.kinds[place % len(augmenter.kinds)]
-        entry = augmenter.wav_entry(each.speech.id, kind, each.speech.wav_entry, each.frames / FRAMES_A_SECOND)
+        entry = augmenter.wav_entry(each.id, kind, each.wav, each.frames / FRAMES_A_SECOND)
         tables = {"wav.scp": entry, "vad.scp": each.vad}
-        chosen.append((each, Item(f"{each.speech.id}-{kind}", digest(tables), tables, each.frames)))
+        chosen.append((each, Item(f"{each.id}-{kind}", digest(tables), tables, each.frames)))
     return chosen
 
 
 def select_frames(
-    jobs: Jobs, name: str, inputs: Sequence[tuple[Analysed, Item]], front_end: FrontEnd, *, run: bool
+    jobs: Jobs, name: str, inputs: Sequence[tuple[Analysed, Item]], front_end: FrontEnd
 ) -> list[Selected]:
     split = in_jobs_of(UTTERANCES_A_JOB)
     step = Step(name, "voxceleb/select_frames.sh", asdict(front_end), front_end.save, split=split)
-    locations = jobs.map(step, [item for _, item in inputs], run=run)
+    locations = jobs.map(step, [item for _, item in inputs])
     return [
-        Selected(item.key, each.speech.id, each.speech.speaker, location, each.voiced_frames)
+        Selected(item.key, each.id, each.speaker, location, each.voiced_frames)
         for (each, item), location in zip(inputs, locations, strict=True)
     ]
 

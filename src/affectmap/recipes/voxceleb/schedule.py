@@ -7,6 +7,8 @@ from affectmap.recipes.voxceleb.examples import archive_count
 from affectmap.recipes.voxceleb.features import FRAMES_A_SECOND
 
 VOICED_SHARE = 0.9
+# The peak of the stages' own process, as benchmarks/voxceleb_memory.py measures it.
+BYTES_AT_START, BYTES_AN_UTTERANCE = 0.3e9, 4000
 
 
 class Iteration(NamedTuple):
@@ -46,6 +48,11 @@ def expected_iterations(seconds: float, utterances: int, settings: dict[str, Any
     """The schedule as far as it can be told before any speech has been opened."""
     archives = archive_count(_selected_frames(seconds, utterances, settings), settings["examples"])
     return iterations(archives, settings["training"])
+
+
+def submit_memory_bytes(utterances: int) -> float:
+    """The machine that starts the jobs holds the tables of all utterances, and no audio."""
+    return BYTES_AT_START + BYTES_AN_UTTERANCE * utterances
 
 
 def disk_bytes(seconds: float, utterances: int, speakers: int, features: int, settings: dict[str, Any]) -> float:

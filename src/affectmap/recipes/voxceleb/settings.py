@@ -1,7 +1,10 @@
 """The settings of the voxceleb recipe, which egs/voxceleb/recipe.toml explains, and what it checks before any work."""
 
+from typing import Any
+
 from typing_extensions import TypedDict
 
+from affectmap.errors import AffectmapError
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.kind import BelowOne, Count, Kind, NotNegative, Number, Positive, Seeded, Some, Whole
 
@@ -62,8 +65,26 @@ class VoxcelebSettings(TypedDict):
     backend: Backend
 
 
+def check_settings(settings: dict[str, Any]) -> None:
+    from affectmap.recipes.voxceleb.network import shortest_chunk
+
+    examples, layers, training = settings["examples"], settings["network"], settings["training"]
+    most_jobs = max(training["jobs_initial"], training["jobs_final"])
+    rules = {
+        "network.offsets and network.widths must be equally long": len(layers["offsets"]) == len(layers["widths"]),
+        "examples.min_chunk must cover the network's context": examples["min_chunk"] >= shortest_chunk(layers),
+        "examples.min_chunk must not exceed max_chunk": examples["min_chunk"] <= examples["max_chunk"],
+        "examples.max_chunk must not exceed filter.min_frames": examples["max_chunk"]
+        <= settings["filter"]["min_frames"],
+        "training.proportional_shrink × initial_rate × jobs must be below 0.5": (
+            training["proportional_shrink"] * training["initial_rate"] * most_jobs < 0.5
+        ),
+    }
+    if broken := [rule for rule, holds in rules.items() if not holds]:
+        raise AffectmapError(f"{broken[0]}. Change the file given as --config.")
+
+
 def choose(experiment: Experiment) -> None:
-    from affectmap.recipes.voxceleb.plan import check_settings
     from affectmap.recipes.voxceleb.sources import find_sources
 
     check_settings(experiment.settings)

@@ -29,7 +29,7 @@ TEST_FOLDER = re.compile(r"/(?:vox1_)?test(?:_wav)?/")
 CLIP_PATH = re.compile(r"(?:^|/)([^/\s]+)/([^/\s]+)/([^/\s]+)\.(?:wav|flac|m4a)$", re.IGNORECASE)
 
 
-class Speech(NamedTuple):
+class ListedSpeech(NamedTuple):
     id: str
     speaker: str
     corpus: str
@@ -45,7 +45,7 @@ class Speech(NamedTuple):
         return f"ffmpeg -nostdin -v error -i {source} -ar {SAMPLE_RATE} -ac 1 -f wav -acodec pcm_s16le - |"
 
 
-class Sound(NamedTuple):
+class ListedSound(NamedTuple):
     """A noise or a room response."""
 
     file: str
@@ -64,14 +64,14 @@ def find_sources(parent: str | None) -> tuple[dict[str, str], list[str]]:
     return found, absent
 
 
-def _measured(file: str, fingerprint: str) -> Sound:
+def _measured(file: str, fingerprint: str) -> ListedSound:
     """Kaldi divides by a noise's power, so a cut must reach past the digital silence at its start."""
     try:
         with soundfile.SoundFile(file) as sound:
             if sound.samplerate != SAMPLE_RATE:
                 raise AffectmapError(f"{file} is at {sound.samplerate} Hz. Resample it to {SAMPLE_RATE} Hz.")
             silent = next((index for index, block in enumerate(sound.blocks(SAMPLE_RATE // 10)) if block.any()), np.inf)
-            return Sound(file, fingerprint, sound.frames / SAMPLE_RATE, (silent + 1) / 10)
+            return ListedSound(file, fingerprint, sound.frames / SAMPLE_RATE, (silent + 1) / 10)
     except soundfile.LibsndfileError as error:
         raise AffectmapError(f"{file} is not readable audio ({error.error_string}). Replace or remove it.") from None
 
@@ -79,9 +79,9 @@ def _measured(file: str, fingerprint: str) -> Sound:
 @dataclass
 class Sources:
     roots: dict[str, str]
-    train: list[Speech] = field(default_factory=list)
-    test: list[Speech] = field(default_factory=list)
-    sounds: dict[str, list[Sound]] = field(default_factory=dict)
+    train: list[ListedSpeech] = field(default_factory=list)
+    test: list[ListedSpeech] = field(default_factory=list)
+    sounds: dict[str, list[ListedSound]] = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)
     trial_list: str = ""  # empty if the trials were drawn
     skipped: list[tuple[str, str]] = field(default_factory=list)
@@ -89,7 +89,7 @@ class Sources:
     @classmethod
     def read(cls, roots: dict[str, str], seed: int) -> Self:
         sources = cls(roots)
-        speech: dict[str, Speech] = {}
+        speech: dict[str, ListedSpeech] = {}
         for name in roots:
             if name in SOUND_FOLDERS:
                 sources._list_sounds(name)
@@ -100,7 +100,7 @@ class Sources:
         sources._split([speech[key] for key in sorted(speech)], seed)
         return sources
 
-    def _list_speech(self, name: str, speech: dict[str, Speech]) -> None:
+    def _list_speech(self, name: str, speech: dict[str, ListedSpeech]) -> None:
         root, before = self.roots[name], len(speech)
         for file in walk(Path(root)):
             if not (rate := BYTES_A_SECOND.get(file.rpartition(".")[2].lower())):
@@ -111,7 +111,7 @@ class Sources:
             elif (key := "-".join(match.groups())) in speech:
                 self.skipped.append((file, f"it has the same id as {speech[key].file}"))
             else:
-                speech[key] = Speech(key, match[1], name, file, digest(file, state), state[0] / rate)
+                speech[key] = ListedSpeech(key, match[1], name, file, digest(file, state), state[0] / rate)
         if len(speech) == before:
             raise AffectmapError(f"{root} has no audio at <speaker>/<video>/<clip>. Unpack it from {HOMES[name]}.")
 
@@ -121,7 +121,7 @@ class Sources:
             kinds = [folder for folder in file[len(root) :].split("/") if folder in SOUND_FOLDERS[name]]
             if kinds and file.lower().endswith(".wav"):
                 fingerprint = digest(file, file_state(file))
-                sound = _measured(file, fingerprint) if name == "musan" else Sound(file, fingerprint)
+                sound = _measured(file, fingerprint) if name == "musan" else ListedSound(file, fingerprint)
                 if sound.leading_silence == np.inf:
                     self.skipped.append((file, "it is silent"))
                 else:
@@ -131,7 +131,7 @@ class Sources:
             raise AffectmapError(f"{root} has no WAV files in a folder {folders}. Unpack it from {HOMES[name]}.")
         self.sounds |= found
 
-    def _split(self, speech: list[Speech], seed: int) -> None:
+    def _split(self, speech: list[ListedSpeech], seed: int) -> None:
         """Nobody who is in VoxCeleb1's test folder or in its trials trains anything."""
         root = Path(self.roots["voxceleb1"])
         lists = (path for name in TRIAL_LISTS for place in ("", "*/") for path in sorted(root.glob(place + name)))
@@ -159,7 +159,7 @@ class Sources:
     @classmethod
     def load(cls, path: Path) -> Self:
         sources = cls(**read_json(path))
-        sources.train, sources.test = ([Speech(*row) for row in rows] for rows in (sources.train, sources.test))
-        sources.sounds = {kind: [Sound(*row) for row in rows] for kind, rows in sources.sounds.items()}
+        sources.train, sources.test = ([ListedSpeech(*row) for row in rows] for rows in (sources.train, sources.test))
+        sources.sounds = {kind: [ListedSound(*row) for row in rows] for kind, rows in sources.sounds.items()}
         sources.trials = [Trial(*row) for row in sources.trials]
         return sources

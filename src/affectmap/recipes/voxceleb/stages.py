@@ -1,112 +1,202 @@
-"""The stages of the voxceleb recipe."""
+"""The stages of the voxceleb recipe. Each reads the files of those before it, and looks up only its own jobs."""
 
 import shutil
 from pathlib import Path
 
-from affectmap.errors import say
-from affectmap.jobs.runner import NotComputed, earlier_stage
-from affectmap.kaldi.datadir import DataDir
+from affectmap.errors import AffectmapError, say
+from affectmap.extraction.pipeline import xvector_step
+from affectmap.extractors.catalogue import open_extractor
+from affectmap.extractors.xvector.extractor import XvectorExtractor
+from affectmap.extractors.xvector.saving import save_xvector_folder
+from affectmap.files import digest_of_files, read_json, write_json
+from affectmap.jobs.machine import usable_memory
 from affectmap.kaldi.frontend import FrontEnd
-from affectmap.kaldi.tables import write_table
-from affectmap.outputs import Owned
-from affectmap.recipes import first_release
+from affectmap.kaldi.tables import read_table
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.voxceleb.plan import Plan
-from affectmap.recipes.voxceleb.schedule import disk_bytes
-from affectmap.recipes.voxceleb.sources import SOUND_FOLDERS, Sources
-from affectmap.store import lists_only_stored
+from affectmap.recipes.voxceleb import listing, network, schedule
+from affectmap.recipes.voxceleb.augmentation import Augmenter
+from affectmap.recipes.voxceleb.backend import score_trials
+from affectmap.recipes.voxceleb.device import Workload, find_device, forecast
+from affectmap.recipes.voxceleb.examples import make_archives
+from affectmap.recipes.voxceleb.features import (
+    Analysed,
+    Selected,
+    analyse,
+    copies,
+    of_speakers_with_enough,
+    select_frames,
+)
+from affectmap.recipes.voxceleb.sources import Sources
+from affectmap.recipes.voxceleb.staging import Stages
+from affectmap.recipes.voxceleb.tables import (
+    read_archives,
+    read_locations,
+    read_rows,
+    write_archives,
+    write_locations,
+    write_rows,
+)
+from affectmap.recipes.voxceleb.training import train_network
 
-LISTING = "sources.json"
-STEPS = "features copies select get_egs init train average combine xvector score_trials".split()
+# In the experiment's folder.
+SOURCES, UNUSABLE, CURVES = "sources.json", "data/unusable.json", "curves.json"
+TRAIN, TEST, COPIES, NO_SILENCE = "data/train", "data/voxceleb1_test", "data/copies", "data/no_silence"
+EGS, EXTRACTOR, XVECTORS, BACKEND = "egs", "extractor", "xvectors", "backend"
+
+stages = Stages()
 
 
-def planned(experiment: Experiment) -> Plan:
-    sources, folder = Sources.load(experiment.folder / LISTING), experiment.folder / "extractor"
-    return Plan(experiment.jobs, sources, experiment.settings, experiment.seed, folder, STEPS)
+def _sources(experiment: Experiment) -> Sources:
+    return Sources.load(experiment.folder / SOURCES)
 
 
-def _write_data_dir(experiment: Experiment, name: str, speaker_of: dict[str, str], **tables: dict[str, str]) -> None:
-    folder = Path(experiment.work, "data", name)
-    if folder.resolve() != Path(experiment.corpora.get(name, experiment.work)).resolve():
-        first_release.adopt_data_dir(folder)
-        with Owned(folder).publishing("data") as draft:
-            DataDir({"utt2spk": speaker_of} | {f"{table}.scp": lines for table, lines in tables.items()}).write(draft)
-    say(f"  {name}: {len(speaker_of):,} recordings, {len(set(speaker_of.values())):,} speakers or kinds")
+def _analysed(experiment: Experiment, part: str) -> list[Analysed]:
+    return read_rows(experiment.folder / part, Analysed, experiment.work)
 
 
-def data(experiment: Experiment) -> None:
-    if earlier_stage():  # listing a million files again would only delay the stage that was asked for
-        if not (path := experiment.folder / LISTING).exists() or Sources.load(path).roots != experiment.corpora:
-            raise NotComputed("data")
-        return
-    sources = Sources.read(experiment.corpora, experiment.seed)
-    for name in experiment.corpora:
-        if name in SOUND_FOLDERS:
-            listed = [(kind, sound) for kind in SOUND_FOLDERS[name] for sound in sources.sounds.get(kind, [])]
-            files = {f"{kind}-{sound.fingerprint}": sound.file for kind, sound in listed}
-            _write_data_dir(experiment, name, {key: key.partition("-")[0] for key in files}, wav=files)
-    parts = {f"{name}_train": [each for each in sources.train if each.corpus == name] for name in experiment.corpora}
-    for name, speech in (parts | {"voxceleb1_test": sources.test}).items():
-        if speech:
-            entries = {each.id: each.wav_entry for each in speech}
-            _write_data_dir(experiment, name, {each.id: each.speaker for each in speech}, wav=entries)
-    with experiment.owned.publishing("sources") as out:
-        sources.save(out / LISTING)
+def _scp_of(part: str) -> Path:
+    return Path(XVECTORS, Path(part).name, "xvector.scp")
+
+
+def _seed(experiment: Experiment) -> int:
+    return experiment.seed
+
+
+def _state_of_data_dirs(experiment: Experiment) -> object:
+    folders = [*listing.training_folders(experiment), listing.test_folder(experiment)]
+    tables = (folder / name for folder in folders for name in ("wav.scp", "utt2spk"))
+    return digest_of_files(filter(Path.is_file, tables)), FrontEnd.find()
+
+
+def _say_needs(experiment: Experiment, sources: Sources) -> None:
+    seconds, count = sum(each.rough_seconds for each in sources.train), len(sources.train)
+    settings, speakers = experiment.settings, len({each.speaker for each in sources.train})
+    workload = Workload(FrontEnd.find().feature_count, speakers, settings)
+    disk = schedule.disk_bytes(seconds, count, speakers, workload.feature_count, settings)
+    free = shutil.disk_usage(experiment.work).free
+    say(f"  Disk space: this run needs about {disk / 1e9:,.2f} GB in {experiment.work}; {free / 1e9:,.0f} GB is free")
+    memory = schedule.submit_memory_bytes(count + len(sources.test))
     say(
-        f"  {len(sources.trials):,} trials, {sources.trial_list or 'drawn from test/, since there is no veri_test.txt'}"
+        f"  Memory: besides its jobs, this run needs about {memory / 1e9:,.1f} GB on this machine; "
+        f"{usable_memory() / 1e9:,.1f} GB is free"
     )
+    device = find_device(experiment.jobs, workload, afresh=False)
+    say(forecast(experiment.jobs, device, workload, schedule.expected_iterations(seconds, count, settings)))
+
+
+@stages.add(also=lambda experiment: (experiment.corpora, experiment.seed))
+def data(experiment: Experiment, out: Path) -> None:
+    """List the sources, and say what the run will need."""
+    sources = Sources.read(experiment.corpora, experiment.seed)
+    listing.write_data_dirs(experiment, sources)
+    sources.save(out / SOURCES)
+    origin = sources.trial_list or "drawn from test/, since there is no veri_test.txt"
+    say(f"  {len(sources.trials):,} trials, {origin}")
     if sources.skipped:
         say(f"  {len(sources.skipped):,} skipped, such as {': '.join(sources.skipped[0])}")
-    seconds, speakers = sum(each.rough_seconds for each in sources.train), {each.speaker for each in sources.train}
-    needed = disk_bytes(seconds, len(sources.train), len(speakers), FrontEnd.find().feature_count, experiment.settings)
-    free = shutil.disk_usage(experiment.work).free
-    say(f"  Disk space: this run needs about {needed / 1e9:,.2f} GB in {experiment.work}; {free / 1e9:,.0f} GB is free")
+    _say_needs(experiment, sources)
 
 
-def features(experiment: Experiment) -> None:
-    analysed, skipped = planned(experiment).analysis
-    say(f"  {len(analysed):,} utterances; {len(skipped):,} skipped")
+@stages.add(reads=[SOURCES], also=_state_of_data_dirs)
+def features(experiment: Experiment, out: Path) -> None:
+    """MFCC and VAD of the clean speech."""
+    sources = _sources(experiment)
+    train = [each for folder in listing.training_folders(experiment) for each in listing.utterances_in(folder, sources)]
+    test = listing.utterances_in(listing.test_folder(experiment), sources)
+    if shared := {each.speaker for each in train} & {each.speaker for each in test}:
+        raise AffectmapError(
+            f"speaker {min(shared)} is in {listing.test_folder(experiment)} and in a training set. Keep them in one."
+        )
+    analysed, unusable = analyse(experiment.jobs, [*train, *test], FrontEnd.find())
+    for part, speech in {TRAIN: train, TEST: test}.items():
+        write_rows(out / part, Analysed, [analysed[each.id] for each in speech if each.id in analysed], experiment.work)
+    write_json(out / UNUSABLE, unusable)
+    say(f"  {len(analysed):,} utterances; {len(unusable):,} skipped")
 
 
-def augment(experiment: Experiment) -> None:
-    say(f"  {len(planned(experiment).copies()):,} copies pass the length filter")
+@stages.add(reads=[SOURCES, TRAIN], settings=["augmentation", "filter"], also=_seed)
+def augment(experiment: Experiment, out: Path) -> None:
+    """The network's input for the augmented copies."""
+    settings, least = experiment.settings["augmentation"], experiment.settings["filter"]["min_frames"]
+    augmenter = Augmenter(_sources(experiment).sounds, settings, experiment.seed)
+    augmenter.link_sounds(experiment.jobs.work)
+    # A copy has its original's VAD, so those that the length filter would drop are never made.
+    inputs = copies(_analysed(experiment, TRAIN), augmenter, settings["subset"])
+    inputs = [(each, item) for each, item in inputs if each.voiced_frames > least]
+    write_rows(
+        out / COPIES, Selected, select_frames(experiment.jobs, "copies", inputs, FrontEnd.find()), experiment.work
+    )
+    say(f"  {len(inputs):,} copies pass the length filter")
 
 
-def select(experiment: Experiment) -> None:
-    selected = planned(experiment).selected()
-    entries = {each.id: f"{experiment.work}/{each.features}" for each in selected}
-    _write_data_dir(experiment, "voxceleb_no_silence", {each.id: each.speaker for each in selected}, feats=entries)
+@stages.add(reads=[TRAIN, COPIES], settings=["filter"])
+def select(experiment: Experiment, out: Path) -> None:
+    """The network's input for the clean speech, joined with the copies."""
+    settings, clean = experiment.settings["filter"], _analysed(experiment, TRAIN)
+    inputs = [(each, each.item()) for each in clean if each.voiced_frames > settings["min_frames"]]
+    selected = select_frames(experiment.jobs, "select", inputs, FrontEnd.find())
+    del clean, inputs  # at full size they are gigabytes
+    kept = of_speakers_with_enough(
+        [*selected, *read_rows(experiment.folder / COPIES, Selected, experiment.work)], settings
+    )
+    write_rows(out / NO_SILENCE, Selected, kept, experiment.work)
+    say(f"  {len(kept):,} utterances of {len({each.speaker for each in kept}):,} speakers")
 
 
-def examples(experiment: Experiment) -> None:
-    say(f"  {len(planned(experiment).archives().training):,} archives")
+@stages.add(reads=[NO_SILENCE], settings=["examples"], also=_seed)
+def examples(experiment: Experiment, out: Path) -> None:
+    """Archives of chunks to train on."""
+    selected = read_rows(experiment.folder / NO_SILENCE, Selected, experiment.work)
+    archives = make_archives(experiment.jobs, selected, experiment.settings["examples"], experiment.seed)
+    write_archives(out / EGS, archives, experiment.work)
+    say(f"  {len(archives.training):,} archives")
 
 
-def train(experiment: Experiment) -> None:
-    plan = planned(experiment)
-    say(f"  {len(plan.curves)} iterations made {plan.folder}; pass it as --extractor")
+@stages.add(reads=[EGS], settings=["network", "training"], also=_seed)
+def train(experiment: Experiment, out: Path) -> None:
+    """The network, as an extractor's folder."""
+    archives, front_end = read_archives(experiment.folder / EGS, experiment.work), FrontEnd.find()
+    workload = Workload(front_end.feature_count, archives.speakers, experiment.settings)
+    final, curves = train_network(experiment.jobs, archives, workload, experiment.seed)
+    folder, layers = experiment.folder / EXTRACTOR, experiment.settings["network"]
+    extractor = XvectorExtractor(folder, "voxceleb-trained", training_corpora=list(experiment.corpora))
+    node, shortest = network.embedding_node(layers), network.shortest_chunk(layers)
+    save_xvector_folder(extractor, front_end, experiment.jobs.work / final, node, shortest)
+    write_json(out / CURVES, curves)
+    say(f"  {len(curves)} iterations made {folder}; pass it as --extractor")
 
 
-def extract(experiment: Experiment) -> None:
-    plan = planned(experiment)
-    with experiment.owned.publishing("xvectors", expendable=lists_only_stored) as out:
-        for name, speech in {"train": plan.sources.train, "voxceleb1_test": plan.sources.test}.items():
-            found = (each.id for each in speech if each.id in plan.vectors)
-            table = {key: f"{experiment.work}/{plan.vectors[key]}" for key in found}
-            write_table(out / "xvectors" / name / "xvector.scp", table)
+@stages.add(reads=[EXTRACTOR, TRAIN, TEST])
+def extract(experiment: Experiment, out: Path) -> None:
+    """An x-vector for each clean utterance."""
+    parts = {part: [each.item() for each in _analysed(experiment, part)] for part in (TRAIN, TEST)}
+    step = xvector_step(open_extractor(experiment.folder / EXTRACTOR))
+    locations = iter(experiment.jobs.map(step, [item for items in parts.values() for item in items]))
+    for part, items in parts.items():
+        write_locations(out / _scp_of(part), {item.key: next(locations) for item in items}, experiment.work)
 
 
-def backend(experiment: Experiment) -> None:
-    folder = planned(experiment).backend()
-    with experiment.owned.publishing("backend", whole=True) as out:
-        (out / "backend").mkdir()
-        for name in ("mean.vec", "transform.mat", "plda", "scores"):
-            shutil.copyfile(folder / name, out / "backend" / name)
+@stages.add(reads=[SOURCES, TRAIN, XVECTORS], settings=["backend"])
+def backend(experiment: Experiment, out: Path) -> None:
+    """LDA, PLDA and the trials' scores."""
+    train, test = (read_locations(experiment.folder / _scp_of(part), experiment.work) for part in (TRAIN, TEST))
+    trials = [trial for trial in _sources(experiment).trials if trial.first in test and trial.second in test]
+    speaker_of = {
+        key: speaker for key, speaker in read_table(experiment.folder / TRAIN / "utt2spk").items() if key in train
+    }
+    size = min(experiment.settings["backend"]["lda_size"], experiment.settings["network"]["embedding_size"])
+    folder = score_trials(experiment.jobs, train | test, speaker_of, trials, size)
+    (out / BACKEND).mkdir()
+    for name in ("mean.vec", "transform.mat", "plda", "scores"):
+        shutil.copyfile(folder / name, out / BACKEND / name)
 
 
-def report(experiment: Experiment) -> None:
+@stages.add(reads=[SOURCES, UNUSABLE, CURVES, BACKEND])
+def report(experiment: Experiment, out: Path) -> None:
+    """Error rates and training curves."""
     from affectmap.recipes.voxceleb.report import write_report
 
-    with experiment.owned.publishing("report", whole=True) as out:
-        write_report(experiment, planned(experiment), out / "results")
+    sources, folder = _sources(experiment), experiment.folder
+    sources.skipped += read_json(folder / UNUSABLE)
+    write_report(experiment, sources, folder / BACKEND / "scores", read_json(folder / CURVES), out / "results")
     say(f"  see {experiment.results / 'report.html'}")

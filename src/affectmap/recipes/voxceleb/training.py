@@ -8,7 +8,7 @@ from pathlib import Path
 
 from affectmap.errors import AffectmapError, say
 from affectmap.files import digest, write_text
-from affectmap.jobs.runner import Jobs, NotComputed, earlier_stage
+from affectmap.jobs.runner import Jobs, NotComputed
 from affectmap.recipes.voxceleb.device import USE_GPU, Workload, find_device, forecast
 from affectmap.recipes.voxceleb.examples import Archives
 from affectmap.recipes.voxceleb.schedule import iterations
@@ -24,9 +24,7 @@ def _logged(log: Path, measure: str) -> float:
     return float(found[1])
 
 
-def train_network(
-    jobs: Jobs, archives: Archives, workload: Workload, seed: int, *, run: bool
-) -> tuple[Path, list[dict[str, float]]]:
+def train_network(jobs: Jobs, archives: Archives, workload: Workload, seed: int) -> tuple[Path, list[dict[str, float]]]:
     """The final model, and each iteration's fit to training and held-out examples."""
     config, settings = workload.config, workload.settings["training"]
     plan = iterations(len(archives.training), settings)
@@ -43,14 +41,10 @@ def train_network(
         for use_gpu in USE_GPU.values():
             with suppress(NotComputed):
                 return run_tasks(jobs, name, [task | {"use_gpu": use_gpu} for task in tasks], run=False)
-        if not run or earlier_stage():
-            raise NotComputed(name)
         return run_tasks(jobs, name, [task | {"use_gpu": USE_GPU[has_gpu()]} for task in tasks], gpu=has_gpu())
 
     start = {"seed": seed % 2**31, "config": digest(config)}
-    (folder,) = run_tasks(
-        jobs, "init", [start], run=run, write_inputs=lambda job, _: write_text(job / "nnet.config", config)
-    )
+    (folder,) = run_tasks(jobs, "init", [start], write_inputs=lambda job, _: write_text(job / "nnet.config", config))
     models = [folder / "model.raw"]
     for index, iteration in enumerate(plan):
         # From random weights the jobs drift too far apart to average, so the first steps are small and one job wins.
@@ -77,7 +71,7 @@ def train_network(
             "training_egs": archives.training_sample,
             "held_out_egs": archives.held_out,
         }
-        (folder,) = run_tasks(jobs, "average", [average], run=run)
+        (folder,) = run_tasks(jobs, "average", [average])
         models.append(folder / "model.raw")
         fit = {
             f"{name}_{measure.replace('-', '_')}": _logged(jobs.work / folder / f"{name}.log", measure)
@@ -85,8 +79,7 @@ def train_network(
             for measure in ("log-likelihood", "accuracy")
         }
         curves.append({"iteration": index + 1, "jobs": len(tasks), "learning_rate": iteration.rate} | fit)
-        if run:
-            say(f"  iteration {index + 1} of {len(plan)}: held-out accuracy {fit['held_out_accuracy']:.3f}")
+        say(f"  iteration {index + 1} of {len(plan)}: held-out accuracy {fit['held_out_accuracy']:.3f}")
     newest = models[::-1][: max(min(settings["models_to_combine"], len(plan) // 2), 1)]
     (folder,) = on_any_device("combine", [{"models": newest, "egs": archives.training_sample}])
     return folder / "final.raw", curves

@@ -45,6 +45,18 @@ def draw_trials(speaker_of: dict[str, str], seed: int) -> list[Trial]:
     return [Trial(first, second, speaker_of[first] == speaker_of[second]) for first, second in sorted(pairs)]
 
 
+def read_scores(path: Path, trials: list[Trial]) -> tuple[np.ndarray, np.ndarray]:
+    """For each scored trial, whether it has one speaker, and its score."""
+    truth, rows = {trial[:2]: trial.same_speaker for trial in trials}, []
+    for number, first, rest in numbered_lines(path):
+        try:
+            second, score = rest.split()
+            rows.append((truth[first, second], float(score)))
+        except (KeyError, ValueError):
+            raise AffectmapError(f"{path}, line {number}: expected the two clips of a trial, and a score.") from None
+    return np.array([same for same, _ in rows]), np.array([score for _, score in rows])
+
+
 def error_rates(same_speaker: np.ndarray, scores: np.ndarray) -> dict[str, float]:
     """The equal error rate, and the least detection cost, normalised, at each prior."""
     from sklearn.metrics import roc_curve
