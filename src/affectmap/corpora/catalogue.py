@@ -84,6 +84,11 @@ BANGLASER = NamedLayout(
     codes("01=happy 02=sad 03=angry 04=surprised 05=neutral"),
     _odd_is_male,
 )
+ASED = NamedLayout(r"(?P<emotion>[a-z]+)/[^/]*-(?P<speaker>\d+)", left_out={"sad": "is loud weeping"})
+SPEECHOCEAN = NamedLayout(r"SPEAKER(?P<speaker>\d+)/\d+", only_emotion="neutral")
+LIBRISPEECH = NamedLayout(
+    r"(?P<speaker>\d+)-\d+-\d+", only_emotion="neutral", main_folder="librispeech_train-clean-100"
+)
 
 EMOTALE_HOME = "https://github.com/snehadas/EmoTale"
 MSP_HOME = "https://www.lab-msp.com (signed licence)"

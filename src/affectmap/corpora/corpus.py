@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from affectmap.audio.source import Recording, Span
-from affectmap.files import digest, read_json, write_json
+from affectmap.files import digest
 from affectmap.scale import DIMENSIONS
 
 UNKNOWN_SPEAKER = "unknown"
@@ -84,16 +84,6 @@ class Corpus:
     @property
     def is_rated(self) -> bool:
         return any(utterance.is_rated for utterance in self.utterances)
-
-    def save(self, path: Path) -> None:
-        write_json(path, vars(self) | {"utterances": [vars(each) for each in self.utterances]}, indent=None)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        stored = read_json(path)
-        stored["utterances"] = [Utterance(**fields) for fields in stored["utterances"]]
-        stored["skipped"] = [Skipped(*fields) for fields in stored["skipped"]]
-        return cls(**stored)
 
 
 def corpora_of(parts: Sequence[str]) -> list[str]:

@@ -42,18 +42,22 @@ def find_corpora(parent: Path) -> tuple[dict[str, Path], list[str]]:
     return found, [folder.name for folder in folders if corpus_name(folder.name) not in found]
 
 
+def read_labels(path: Path) -> Corpus:
+    """A manifest, a folder that holds one, or a data directory."""
+    if manifest := manifest_in(path) if path.is_dir() else path:
+        return read_manifest(manifest)
+    if not is_data_dir(path):
+        raise AffectmapError(f"{path} has no {MANIFEST} and no wav.scp. Add one to make it a corpus.")
+    return read_data_dir(path)
+
+
 def read_corpus(name: str, root: Path) -> Corpus:
     """Read, name, sort and fingerprint a corpus's utterances. No audio is opened."""
     root = root.absolute()
     known = CORPORA.get(name)
-    if manifest := manifest_in(root):
-        corpus = read_manifest(manifest)
-    elif is_data_dir(root):
-        corpus = read_data_dir(root)
-    elif known:
-        corpus = known.read(root)
-    else:
-        raise AffectmapError(f"{root} has no {MANIFEST} and no wav.scp. Add one to make it a corpus.")
+    if not root.is_dir():
+        raise AffectmapError(f"{root} is not a folder. A corpus is one, with a {MANIFEST} or a wav.scp in it.")
+    corpus = known.read(root) if known and not manifest_in(root) and not is_data_dir(root) else read_labels(root)
     if not corpus.utterances:
         hint = f" {corpus.skipped[0].file}: {corpus.skipped[0].reason}." if corpus.skipped else ""
         source = f" Get it from {known.home}." if known else ""

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from affectmap.evaluation.metrics import d_prime, speaker_interval
+from affectmap.evaluation.intervals import over_speakers
+from affectmap.evaluation.metrics import d_prime
+from affectmap.evaluation.scores import persons_of
 from affectmap.scale import DIMENSIONS
 
 
@@ -27,7 +29,7 @@ RULES = {
     "sad below neutral in valence": Contrast("valence", "neutral", "sad"),
     "sad below angry in activation": Contrast("activation", "angry", "sad"),
 }
-PREFERRED_PROTOCOLS = ("cross-corpus", "speaker", "kfold", "random")
+PREFERRED_PROTOCOLS = ("cross-corpus", "speaker", "group", "kfold", "own-split", "random")
 
 
 def placements(predictions: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -39,48 +41,62 @@ def placements(predictions: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFra
                 break
 
 
-def _measure(rows: pd.DataFrame, contrast: Contrast, seed: int | None) -> dict[str, float] | None:
-    """With no seed, no interval is drawn."""
+def _difference_of_means(sums: np.ndarray) -> np.ndarray:
+    return sums[..., 0] / sums[..., 1] - sums[..., 2] / sums[..., 3]
+
+
+def measure_contrast(rows: pd.DataFrame, contrast: Contrast) -> dict[str, float] | None:
     rows = rows[rows["emotion"].isin(contrast[1:]) & rows[contrast.dimension].notna()]
     scores, is_higher = rows[contrast.dimension].to_numpy(), (rows["emotion"] == contrast.higher).to_numpy()
     if is_higher.all() or not is_higher.any():
         return None
-    higher, lower = scores[is_higher], scores[~is_higher]
-    measures = {"distance": higher.mean() - lower.mean(), "d_prime": d_prime(higher, lower)}
-    if seed is not None:
-        terms = np.column_stack([scores * is_higher, is_higher, scores * ~is_higher, ~is_higher])
-        measures["low"], measures["high"] = speaker_interval(
-            terms, rows["speaker"].to_numpy(), lambda sums: sums[:, 0] / sums[:, 1] - sums[:, 2] / sums[:, 3], seed
-        )
-    return measures
+    terms = np.column_stack([scores * is_higher, is_higher, scores * ~is_higher, ~is_higher])
+    weights = np.where(is_higher, 1 / is_higher.sum(), 1 / (~is_higher).sum())
+    distance = over_speakers(terms, persons_of(rows), _difference_of_means, weights)
+    low, high = distance.interval
+    return {
+        "distance": distance.value,
+        "low": low,
+        "high": high,
+        "d_prime": d_prime(scores[is_higher], scores[~is_higher]),
+    }
+
+
+def verdict_on(measures: dict[str, float] | None) -> str:
+    """A rule holds or fails only if its whole interval says so. Without an interval it does neither."""
+    if not measures:
+        return "not testable"
+    return "holds" if measures["low"] > 0 else "fails" if measures["high"] < 0 else "inconclusive"
 
 
 def centroid_tables(
-    predictions: pd.DataFrame, extractor_corpora: Collection[str], seed: int
+    predictions: pd.DataFrame, extractor_corpora: Collection[str], development_corpora: Collection[str]
 ) -> dict[str, pd.DataFrame]:
+    """The extractor trained on `extractor_corpora`, and the scores of `development_corpora` guided its design."""
     centroids, distances, by_speaker, verdicts = [], [], [], []
     for train, corpus, rows in placements(predictions):
-        if (rows := rows[rows["emotion"] != ""]).empty:
+        if (rows := rows[(rows["emotion"] != "") & rows[list(DIMENSIONS)].notna().any(axis=1)]).empty:
             continue
         protocol = rows["protocol"].iloc[0]
         seen = protocol != "cross-corpus" or corpus in extractor_corpora
         cell = {"train": train, "corpus": corpus, "protocol": protocol, "seen": seen}
+        cell["development"] = corpus in development_corpora
         for emotion, part in rows.groupby("emotion"):
             centroids.append(cell | {"emotion": emotion, "n": len(part), **part[list(DIMENSIONS)].mean().to_dict()})
-        measured = {contrast: _measure(rows, contrast, seed) for contrast in {*DISTANCES, *RULES.values()}}
+        measured = {contrast: measure_contrast(rows, contrast) for contrast in {*DISTANCES, *RULES.values()}}
         for contrast in DISTANCES:
             if measures := measured[contrast]:
                 named = cell | {"dimension": contrast.dimension, "pair": f"{contrast.higher}-{contrast.lower}"}
                 distances.append(named | measures)
-                for speaker, part in rows.groupby("speaker") if np.isnan(measures["low"]) else ():
-                    by_speaker.append(named | {"speaker": speaker} | (_measure(part, contrast, None) or {}))
+                for person, part in rows.groupby(persons_of(rows)) if np.isnan(measures["low"]) else ():
+                    speaker = str(person).removeprefix(f"{corpus}/")
+                    by_speaker.append(named | {"speaker": speaker} | (measure_contrast(part, contrast) or {}))
         for rule, contrast in RULES.items():
             measures = measured[contrast]
-            verdict = "not testable" if not measures else "holds" if measures["distance"] > 0 else "fails"
-            verdicts.append(cell | {"rule": rule, "verdict": verdict} | (measures or {}))
+            verdicts.append(cell | {"rule": rule, "verdict": verdict_on(measures)} | (measures or {}))
 
     def table(rows: list[dict], columns: str) -> pd.DataFrame:
-        return pd.DataFrame(rows, columns=["train", "corpus", *columns.split(), "seen", "protocol"])
+        return pd.DataFrame(rows, columns=["train", "corpus", *columns.split(), "seen", "protocol", "development"])
 
     return {
         "centroids": table(centroids, "emotion n activation valence dominance"),

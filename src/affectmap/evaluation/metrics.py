@@ -1,12 +1,6 @@
-"""CCC, MAE and d′, and their intervals over speakers."""
-
-from collections.abc import Callable
+"""CCC, MAE, d′, unweighted recall and F1."""
 
 import numpy as np
-
-FEWEST_SPEAKERS_FOR_AN_INTERVAL = 5
-RESAMPLES = 2000
-NO_INTERVAL = (float("nan"), float("nan"))
 
 
 def ccc_terms(truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
@@ -42,21 +36,24 @@ def d_prime(first: np.ndarray, second: np.ndarray) -> float:
     return float((first.mean() - second.mean()) / np.sqrt(squares / freedom)) if freedom and squares else float("nan")
 
 
-def speaker_interval(
-    terms: np.ndarray, speakers: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray], seed: int
-) -> tuple[float, float]:
-    """The 95% bootstrap interval of a statistic of summed terms, drawing whole speakers."""
-    names, index = np.unique(np.asarray(speakers, str), return_inverse=True)
-    if len(names) < FEWEST_SPEAKERS_FOR_AN_INTERVAL:
-        return NO_INTERVAL
-    sums = np.column_stack([np.bincount(index, column) for column in terms.T])
-    random = np.random.default_rng(seed)
-    draws = [
-        np.bincount(random.integers(len(names), size=len(names)), minlength=len(names)) @ sums for _ in range(RESAMPLES)
-    ]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        values = statistic(np.array(draws))
-    if not (values := values[np.isfinite(values)]).size:
-        return NO_INTERVAL
-    low, high = np.percentile(values, [2.5, 97.5])
-    return float(low), float(high)
+def class_terms(truth: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """For each item and each class in `truth`: whether it is a hit, whether it is of the class, and is said to be."""
+    classes = np.unique(truth)
+    is_class, is_said = truth[:, None] == classes, answers[:, None] == classes
+    return np.hstack([is_class & is_said, is_class, is_said])
+
+
+def _mean_over_classes(hits: np.ndarray, totals: np.ndarray, is_present: np.ndarray) -> np.ndarray:
+    return (hits / np.where(is_present, totals, np.inf)).sum(axis=-1) / is_present.sum(axis=-1)
+
+
+def uar_of_sums(sums: np.ndarray) -> np.ndarray:
+    """Unweighted average recall: the mean of each class's recall."""
+    hits, members, _ = np.split(sums, 3, axis=-1)
+    return _mean_over_classes(hits, members, members > 0)
+
+
+def f1_of_sums(sums: np.ndarray) -> np.ndarray:
+    """The mean of each class's F1."""
+    hits, members, said = np.split(sums, 3, axis=-1)
+    return _mean_over_classes(2 * hits, members + said, members > 0)

@@ -9,11 +9,14 @@ from affectmap.scale import DIMENSIONS
 from affectmap.spreadsheet import as_text, from_text
 
 RATINGS = [f"rated_{dimension}" for dimension in DIMENSIONS]
-TEXT_COLUMNS = ("train", "test", "corpus", "utterance", "file", "speaker", "emotion", "sex", "language", "reason")
+USERS_TEXT = (
+    "train test corpus utterance file speaker person rater emotion target_emotion predicted_emotion predicted "
+    "sex language text reason claim note"
+).split()
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    texts = {name: table[name].map(as_text) for name in TEXT_COLUMNS if name in table}
+    texts = {name: table[name].map(as_text) for name in USERS_TEXT if name in table}
     write_text(path, table.assign(**texts).round(9).to_csv(index=False, lineterminator="\n"))
 
 
@@ -21,6 +24,6 @@ def read_csv(path: Path) -> pd.DataFrame:
     """Speaker '007' stays '007', and a speaker called 'NA' is not missing."""
     return pd.read_csv(
         path,
-        converters=dict.fromkeys(TEXT_COLUMNS, from_text),
+        converters=dict.fromkeys(USERS_TEXT, from_text),
         encoding_errors="surrogateescape",
     )

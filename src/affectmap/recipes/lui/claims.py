@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from affectmap.evaluation.metrics import d_prime, speaker_interval
+from affectmap.evaluation.intervals import share_interval
+from affectmap.evaluation.metrics import class_terms, d_prime, uar_of_sums
 from affectmap.recipes.lui.axes import MEASURES
 from affectmap.recipes.lui.classify import ONE_AGAINST_SIX, SEVEN_CLASS, Study
 from affectmap.recipes.lui.valence import AXES
@@ -29,7 +30,7 @@ def clip_measures(study: Study, vectors: np.ndarray) -> pd.DataFrame:
     """Each clip's axes, with its valence predicted from other speakers."""
     axes = dict(zip(AXES, study.held_out(study.axes(vectors), "speaker").T, strict=True))
     others = {name: vectors[:, index].astype(float) for name, index in MEASURES.items()}
-    return study.rows[["corpus", "utterance", "speaker", "emotion"]].assign(
+    return study.rows[["corpus", "utterance", "speaker", "emotion", "file", "start", "end", "channel"]].assign(
         **axes, **others, true_valence=study.valences
     )
 
@@ -38,15 +39,10 @@ def _falling(means: pd.Series) -> str:
     return " > ".join(means.sort_values(ascending=False).index)
 
 
-def _valence_claim(clips: pd.DataFrame, seed: int) -> Claim:
+def _valence_claim(clips: pd.DataFrame) -> Claim:
     classes = np.unique(clips["true_valence"])
-    is_class = clips["true_valence"].to_numpy()[:, None] == classes
-    terms = np.hstack([is_class & (clips["valence"].to_numpy()[:, None] == classes), is_class]).astype(float)
-
-    def recall(sums: np.ndarray) -> np.ndarray:
-        return (sums[..., : len(classes)] / sums[..., len(classes) :]).mean(axis=-1)
-
-    uar, (low, _) = float(recall(terms.sum(axis=0))), speaker_interval(terms, clips["speaker"].to_numpy(), recall, seed)
+    terms = class_terms(clips["true_valence"].to_numpy(), clips["valence"].to_numpy())
+    uar, (low, _) = float(uar_of_sums(terms.sum(axis=0))), share_interval(terms, clips["speaker"], uar_of_sums)
     measured = f"unweighted recall {uar:.1%} on held-out speakers" + ("" if np.isnan(low) else f", at least {low:.1%}")
     holds = (uar if np.isnan(low) else low) > 1 / len(classes)
     return Claim("LFPC shape tells three valence classes apart (better than chance)", "no figure", measured, holds)
@@ -60,7 +56,7 @@ def _separation_claim(clips: pd.DataFrame) -> Claim:
     return Claim(claim, "all other pairs", f"{apart} of {len(pairs)} pairs", apart == len(pairs))
 
 
-def judge(clips: pd.DataFrame, classification: pd.DataFrame, seed: int) -> Iterator[Claim]:
+def judge(clips: pd.DataFrame, classification: pd.DataFrame) -> Iterator[Claim]:
     """`classification` holds the rows of the three axes."""
     means = clips.groupby("emotion")[["energy", *MEASURES]].mean()
     energy = [means["energy"].reindex(emotions) for emotions in ENERGY_CLASSES]
@@ -70,7 +66,7 @@ def judge(clips: pd.DataFrame, classification: pd.DataFrame, seed: int) -> Itera
         _falling(means["energy"]),
         all(higher.min() > lower.max() for higher, lower in pairwise(energy)),
     )
-    yield _valence_claim(clips, seed)
+    yield _valence_claim(clips)
     rsd = means["rsd"].reindex(["fearful", "sad", "angry"])
     yield Claim(
         "The RSD is higher for less dominant emotions", "fearful, sad > angry", _falling(rsd), rsd.idxmin() == "angry"

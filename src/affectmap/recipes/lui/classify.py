@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
 
 from affectmap.errors import AffectmapError
-from affectmap.evaluation.splits import assert_disjoint, draw_splits, held_out_folds, shuffled_ranks
+from affectmap.evaluation.protocols import assert_disjoint
+from affectmap.evaluation.scores import class_measures, confusion
+from affectmap.evaluation.splits import held_out_folds, shuffled_ranks, with_splits
 from affectmap.recipes.lui.valence import ValenceRule, valence_classes
+from affectmap.regression.classifier import fit_classifier, standardise
 
 PROTOCOLS = ("kfold", "speaker")
 SEVEN_CLASS, ONE_AGAINST_SIX = "seven-class", "one-against-six"
@@ -21,14 +21,7 @@ Features = Callable[[np.ndarray], np.ndarray]  # given a fold's training rows, t
 
 
 def standardised(vectors: np.ndarray, *, each_column: bool = True) -> Features:
-    """An embedding's columns keep their proportions; measures in different units each get their own scale."""
-
-    def features(train: np.ndarray) -> np.ndarray:
-        centred = vectors - vectors[train].mean(axis=0)
-        spread = centred[train].std(axis=0 if each_column else None)
-        return centred / np.where(spread > 0, spread, 1)
-
-    return features
+    return lambda train: standardise(vectors, train, each_column=each_column)
 
 
 class Outcome(NamedTuple):
@@ -47,13 +40,16 @@ class Study:
     most_per_emotion: int | None = None
 
     def __post_init__(self) -> None:
-        counts = self.corpus["emotion"].value_counts().reindex(self.emotions, fill_value=0)
+        # The paper's folds know nothing of copies or of a corpus's own split, so a clip takes part once, on any side.
+        corpus = with_splits(self.corpus.assign(split=""), set(self.corpus["corpus"]), self.seed)
+        corpus = corpus.drop_duplicates("recording_id")
+        counts = corpus["emotion"].value_counts().reindex(self.emotions, fill_value=0)
         each = min(counts.min(), self.most_per_emotion or len(self.corpus))
         if each < 3:
             raise AffectmapError(
                 f"{self.corpus['corpus'].iloc[0]} has {each} usable clips of '{counts.idxmin()}'; it needs 3."
             )
-        shuffled = self.corpus.iloc[shuffled_ranks(self.corpus["utterance"], self.seed, "lui").argsort()]
+        shuffled = corpus.iloc[shuffled_ranks(corpus["utterance"], self.seed, "lui").argsort()]
         chosen = shuffled[shuffled["emotion"].isin(self.emotions)].groupby("emotion").head(each).sort_index()
         self.positions, self.rows = chosen.index.to_numpy(), chosen.reset_index(drop=True)
         self.labels = self.rows["emotion"].to_numpy(str)
@@ -61,7 +57,7 @@ class Study:
         splitter = StratifiedKFold(
             min(self.settings["classifiers"]["folds"], each), shuffle=True, random_state=self.seed
         )
-        by_speaker = held_out_folds(self.rows.join(draw_splits(self.rows, self.seed)), "speaker")
+        by_speaker = held_out_folds(self.rows, "speaker")
         self.folds = {
             "kfold": list(splitter.split(self.labels, self.labels)),
             "speaker": [
@@ -88,41 +84,25 @@ class Study:
         return np.concatenate([values for _, values in parts])[order]
 
     def classify(self, features: Features, protocol: str) -> Iterator[Outcome]:
-        cost, neighbours = (self.settings["classifiers"][name] for name in ("cost", "neighbours"))
+        settings = {name: self.settings["classifiers"][name] for name in ("cost", "neighbours")}
         named = {name: np.empty_like(self.labels) for name in ("svm", "knn")}
         said_yes = {emotion: np.empty(len(self.labels), bool) for emotion in self.emotions}
         for train, test in self.folds[protocol]:
             values = features(train)
-            values = values / np.sqrt(values.shape[1] / 3)  # so that one C means the same for every size of vector
-            classifiers = {
-                "svm": SVC(kernel="linear", C=cost),
-                "knn": KNeighborsClassifier(min(neighbours, len(train))),
-            }
-            for name, classifier in classifiers.items():
-                named[name][test] = classifier.fit(values[train], self.labels[train]).predict(values[test])
-            for emotion, answers in said_yes.items():
-                answers[test] = (
-                    classifiers["svm"].fit(values[train], self.labels[train] == emotion).predict(values[test])
+            for name, answers in named.items():
+                answers[test] = fit_classifier(name, values[train], self.labels[train], **settings).predict(
+                    values[test]
                 )
-
-        def scores(truth: np.ndarray, answers: np.ndarray) -> dict[str, float]:
-            commonest = np.unique(truth, return_counts=True)[1].max() / len(truth)
-            return {
-                "accuracy": (truth == answers).mean(),
-                "uar": balanced_accuracy_score(truth, answers),
-                "chance": commonest,
-            }
+            for emotion, answers in said_yes.items():
+                is_emotion = self.labels[train] == emotion
+                answers[test] = fit_classifier("svm", values[train], is_emotion, **settings).predict(values[test])
 
         tasks = pd.DataFrame(
-            {emotion: scores(self.labels == emotion, answers) for emotion, answers in said_yes.items()}
+            {emotion: class_measures(self.labels == emotion, answers) for emotion, answers in said_yes.items()}
         ).T
         cell = {"classifier": "svm", "task": ONE_AGAINST_SIX, "protocol": protocol}
         yield Outcome(cell | tasks.mean().to_dict(), tasks.rename_axis("emotion").reset_index())
         for name, answers in named.items():
-            confusion = pd.crosstab(self.labels, answers).reindex(
-                index=self.emotions, columns=self.emotions, fill_value=0
-            )
             cell = {"classifier": name, "task": SEVEN_CLASS, "protocol": protocol}
-            yield Outcome(
-                cell | scores(self.labels, answers), confusion.rename_axis(index="emotion", columns=None).reset_index()
-            )
+            matrix = confusion(self.labels, answers, self.emotions).reset_index()
+            yield Outcome(cell | class_measures(self.labels, answers), matrix)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from affectmap.evaluation.folds import plan_fits
+from affectmap.evaluation.splits import with_splits
 from affectmap.evaluation.tables import RATINGS, write_csv
 from affectmap.kaldi.ark import read_entries
 from affectmap.recipes.embeddings import load_embeddings, skipped_table
@@ -16,7 +17,7 @@ from affectmap.recipes.lui.classify import PROTOCOLS, Features, Study, standardi
 from affectmap.recipes.lui.measuring import lfpc_locations, variants
 from affectmap.recipes.lui.valence import AXES, ValenceRule, valence_classes
 from affectmap.recipes.mapping.fits import run_fits
-from affectmap.recipes.mapping.regression import with_splits
+from affectmap.recipes.mapping.trials import Trial
 from affectmap.recipes.settings import load_settings
 from affectmap.regression.fitting import fit_folds
 from affectmap.regression.machine import Regressors
@@ -56,11 +57,12 @@ class Material:
     def predicted_dimensions(self) -> np.ndarray | None:
         """From the open recipe's regressor, trained on the rated corpus."""
         experiment, rated = self.experiment, self.names["rated"]
-        table = with_splits(self.table, experiment.seed)
-        if not (fits := plan_fits(table, {rated: [rated]}, rated, [], "svr")):
+        table, ratings = with_splits(self.table, [rated], experiment.seed), self.table[RATINGS].to_numpy(float)
+        if not (fits := plan_fits(table, {rated: [rated]}, rated, [], ~np.isnan(ratings).all(axis=1)).fits):
             return None
         settings = {"regression": load_settings("open")["regression"], "seed": experiment.seed}
-        (files,) = run_fits(experiment.jobs, fit_folds, table, self.embeddings, fits, settings)
+        trials = [Trial(fits[0], "svr", experiment.seed)]
+        (files,) = run_fits(experiment.jobs, "regression", fit_folds, table, self.embeddings, ratings, trials, settings)
         scores = Regressors.load(Path(experiment.work, files["regressors"])).predict(self.embeddings)
         return scores[:, ~np.isnan(scores[0])]
 
@@ -83,7 +85,7 @@ def _verdicts(material: Material, study: Study) -> Iterator[pd.DataFrame]:
     for name, settings in variants(experiment):
         vectors = material.read(lfpc_locations(experiment, settings, only_main=True), study.rows)
         outcomes = pd.DataFrame(outcome.summary for outcome in study.classify(study.scaled_axes(vectors), "kfold"))
-        yield pd.DataFrame(judge(clip_measures(study, vectors), outcomes, experiment.seed)).assign(choice=name)
+        yield pd.DataFrame(judge(clip_measures(study, vectors), outcomes)).assign(choice=name)
 
 
 def _against_ratings(material: Material, study: Study) -> pd.DataFrame:

@@ -1,117 +1,160 @@
 """Training and prediction: fit every fold, save the model, and gather the predictions."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from affectmap.corpora.catalogue import SYNTHETIC
-from affectmap.corpora.corpus import corpora_of
-from affectmap.errors import AffectmapError, say
-from affectmap.evaluation.folds import Fit, plan_fits
-from affectmap.evaluation.splits import draw_splits
+from affectmap.errors import say
+from affectmap.evaluation.agreement import ratings_table
+from affectmap.evaluation.folds import Claim, training_corpora
+from affectmap.evaluation.scores import CLASSES, TARGETS
+from affectmap.evaluation.splits import SAVED_COLUMNS
 from affectmap.evaluation.tables import RATINGS, write_csv
-from affectmap.recipes.embeddings import load_embeddings, skipped_table
+from affectmap.recipes.embeddings import skipped_table
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.mapping.fits import run_fits
+from affectmap.recipes.mapping.layers import LayerChoice
+from affectmap.recipes.mapping.trials import CURVE, MAIN, OTHER_REGRESSOR, REPEAT, Design, Trial
+from affectmap.regression.classifier import classify_folds
 from affectmap.regression.fitting import fit_folds
 from affectmap.regression.machine import Regressors, half_width_of
 from affectmap.regression.model_folder import ModelFolder
-from affectmap.regression.names import COMPARE_ALL, REGRESSORS
 from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST
 
 LABELS = ["corpus", "utterance", "file", "speaker", "emotion"]
-DETAILS = ["start", "end", "sex", "language"]
+DETAILS = ["start", "end", "sex", "language", "channel", "text", "person"]
+INTERVALS = [f"{dimension}_{side}" for dimension in DIMENSIONS for side in ("low", "high")]
+COLUMNS = ["train", "protocol", *LABELS, *DIMENSIONS, "fold", *RATINGS, *INTERVALS, *DETAILS]
+VARIED = {MAIN: [], OTHER_REGRESSOR: ["regressor"], REPEAT: ["seed"], CURVE: ["speakers", "seed"]}
 
 
-def with_splits(table: pd.DataFrame, seed: int) -> pd.DataFrame:
-    return table.join(pd.concat(draw_splits(corpus, seed) for _, corpus in table.groupby("corpus")))
+class Training:
+    """Runs every trial of an experiment, or finds it in the store."""
 
-
-class Regression:
     def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
-        table, self.embeddings = load_embeddings(experiment)
-        self.table = with_splits(table, experiment.seed)
-        self.regressor = "svr" if experiment.regressor == COMPARE_ALL else experiment.regressor
-        protocols = experiment.settings["experiment"]["protocols"]
-        self.fits = plan_fits(self.table, experiment.sets, experiment.main, protocols, self.regressor)
-        if not self._main_fits("cross-corpus"):
-            raise AffectmapError(
-                f"'{experiment.main}' has fewer than two rated utterances that could be used. Add more."
+        self.experiment, self.design = experiment, Design(experiment)
+        design, self.trials = self.design, self.design.trials()
+        self.layers = LayerChoice(design, self.trials)
+        batches = defaultdict(list)
+        for number, trial in enumerate(self.trials):
+            batches[trial.seed, self.layers.chosen[number]].append(number)
+        self._files: dict[int, dict[str, str]] = {}
+        for (seed, _), numbers in batches.items():
+            name, program, settings = (
+                "regression",
+                fit_folds,
+                {"regression": experiment.settings["regression"], "seed": seed},
             )
-        if experiment.regressor == COMPARE_ALL:
-            compared = self._main_fits("speaker") + self._main_fits("random")
-            self.fits += [fit._replace(regressor=name) for name in REGRESSORS if name != "svr" for fit in compared]
-        settings = {"regression": experiment.settings["regression"], "seed": experiment.seed}
-        self.files = run_fits(experiment.jobs, fit_folds, self.table, self.embeddings, self.fits, settings)
+            if design.predicts_classes:
+                name, program, settings = "classification", classify_folds, {}
+            data = design.table, self.layers.embeddings(numbers[0]), design.targets
+            found = run_fits(experiment.jobs, name, program, *data, [self.trials[each] for each in numbers], settings)
+            self._files.update(zip(numbers, found, strict=True))
 
-    def _main_fits(self, protocol: str) -> list[Fit]:
-        return [fit for fit in self.fits if (fit.train_set, fit.protocol) == (self.experiment.main, protocol)]
+    def _path(self, number: int, name: str) -> Path | None:
+        return Path(self.experiment.work, self._files[number][name]) if name in self._files[number] else None
 
-    def outcomes(self) -> Iterator[tuple[Fit, np.ndarray, np.ndarray, Regressors | None]]:
-        """Each fit with its test rows' scores, its interval half widths and, for a whole set, its regressors."""
-        for fit, files in zip(self.fits, self.files, strict=True):
-            paths = {name: Path(self.experiment.work, path) for name, path in files.items()}
-            if "regressors" in paths:
-                regressors = Regressors.load(paths["regressors"])
-                yield fit, regressors.predict(self.embeddings[fit.test]), regressors.half_width, regressors
-            else:
-                with np.load(paths["outcome"]) as outcome:
-                    yield fit, outcome["predictions"], outcome["half_width"], None
+    def outcome(self, number: int) -> dict[str, Any]:
+        """A trial's columns of predictions.csv."""
+        fit = self.trials[number].fit
+        if path := self._path(number, "regressors"):
+            regressors = Regressors.load(path)
+            stored = {"predictions": regressors.predict(self.layers.embeddings(number)[fit.test])}
+            stored["half_width"] = regressors.half_width
+        else:
+            with np.load(self._path(number, "outcome")) as arrays:
+                stored = dict(arrays)
+        if self.design.predicts_classes:
+            emotions = self.design.table["emotion"].iloc[fit.test]
+            truth = emotions.where(emotions.isin(self.design.classes_of(fit.train_set)), "")
+            return dict(zip(TARGETS[CLASSES], (truth.to_numpy(), self.design.classes[stored["classes"]]), strict=True))
+        columns = {}
+        for dimension, values, half in zip(DIMENSIONS, stored["predictions"].T, stored["half_width"].T, strict=True):
+            low, high = (np.clip(values + side * half, LOWEST, HIGHEST) for side in (-1, 1))
+            columns |= {dimension: values, f"{dimension}_low": low, f"{dimension}_high": high}
+        return columns
 
-    def main_regressors(self) -> Regressors | None:
+    def main_trials(self, protocol: str) -> list[int]:
+        wanted = MAIN, self.experiment.main, protocol
+        return [number for number, trial in enumerate(self.trials) if (trial.purpose, *trial.fit[:2]) == wanted]
+
+    def model(self) -> ModelFolder | None:
         """Where the fit gave no interval of its own, the speaker protocol's residuals give one."""
-        regressors, residuals = None, [np.empty((0, len(DIMENSIONS)))]
-        for fit, files in zip(self.fits, self.files, strict=True):
-            if (fit.train_set, fit.regressor) != (self.experiment.main, self.regressor):
-                continue
-            if "regressors" in files:
-                regressors = Regressors.load(Path(self.experiment.work, files["regressors"]))
-            elif fit.protocol == "speaker":
-                with np.load(Path(self.experiment.work, files["outcome"])) as outcome:
-                    residuals.append(outcome["predictions"] - self.table.loc[fit.test, RATINGS].to_numpy())
-        if regressors:
-            from_folds = [half_width_of(column) for column in np.concatenate(residuals).T]
-            regressors.half_width = np.where(np.isnan(regressors.half_width), from_folds, regressors.half_width)
-        return regressors
+        (whole,) = self.main_trials("cross-corpus")
+        if not (path := self._path(whole, "regressors")):
+            return None
+        regressors, residuals = Regressors.load(path), [np.empty((0, len(DIMENSIONS)))]
+        for number in self.main_trials("speaker"):
+            outcome, test = self.outcome(number), self.trials[number].fit.test
+            errors = np.column_stack([outcome[dimension] for dimension in DIMENSIONS]) - self.design.targets[test]
+            residuals.append(errors)
+        from_folds = [half_width_of(column) for column in np.concatenate(residuals).T]
+        regressors.half_width = np.where(np.isnan(regressors.half_width), from_folds, regressors.half_width)
+        corpora = self.design.main_corpora
+        synthetic = any(name in SYNTHETIC for name in corpora)
+        return ModelFolder(self.layers.extractor(whole), regressors, self.design.regressor, corpora, synthetic)
+
+
+def _say_claims(claims: list[Claim]) -> None:
+    """Each note once, with the protocols that it concerns."""
+    concerned = defaultdict(list)
+    for claim in claims:
+        if claim.note:
+            concerned[claim.given, claim.train, claim.test, claim.note].append(claim.protocol)
+    for (given, train, test, note), protocols in concerned.items():
+        cell = f"on {test}" + (f", trained on {train}" if train != test else "")
+        say(f"  {'' if given else 'no '}{(', ' if given else ' or ').join(protocols)} score {cell}: {note}")
 
 
 def train(experiment: Experiment, out: Path) -> None:
     """Write splits/ and model/ in `out`."""
-    regression = Regression(experiment)
-    columns = ["utterance", "speaker", "random", "kfold", "speaker_fold", "speaker_block", "text_block"]
-    for name in corpora_of([part for parts in experiment.sets.values() for part in parts]):
-        write_csv(out / "splits" / f"{name}.csv", regression.table.loc[regression.table["corpus"] == name, columns])
-    if not experiment.extractor.takes_audio:
+    training = Training(experiment)
+    design = training.design
+    _say_claims(design.plan.claims)
+    if experiment.settings["experiment"]["learning_curve"] and not training.main_trials("speaker"):
+        say("  no learning curve: it needs the speaker protocol")
+    for name in training_corpora(experiment.sets):
+        rows = design.table[design.table["corpus"] == name]
+        write_csv(out / "splits" / f"{name}.csv", rows[["utterance", "speaker", *SAVED_COLUMNS]])
+    if design.predicts_classes:
+        say("  emotion classes are the target, which gives scores but no model folder")
+    elif not experiment.extractor.takes_audio:
         say("  scores but no model folder: no extractor is known that would give these vectors for new audio")
-    elif regressors := regression.main_regressors():
-        corpora = corpora_of(experiment.sets[experiment.main])
-        synthetic = any(name in SYNTHETIC for name in corpora)
-        ModelFolder(experiment.extractor, regressors, regression.regressor, corpora, synthetic).save(out / "model")
+    elif model := training.model():
+        model.save(out / "model")
     else:
-        say(f"  {regression.regressor} gives scores but no model folder: only svr and ridge are stored, without pickle")
+        say(f"  {design.regressor} gives scores but no model folder: only svr and ridge are stored, without pickle")
+
+
+def _rows_of(trial: Trial, outcome: dict[str, Any]) -> pd.DataFrame:
+    fit, varied = trial.fit, {name: getattr(trial, name) for name in VARIED[trial.purpose]}
+    return pd.DataFrame(
+        varied | {"train": fit.train_set, "protocol": fit.protocol, "fold": fit.fold} | outcome, fit.test
+    )
 
 
 def predict(experiment: Experiment, out: Path) -> None:
-    """Write predictions.csv and skipped.csv in `out`."""
-    regression = Regression(experiment)
-    parts = []
-    for fit, scores, half_width, _ in regression.outcomes():
-        columns = {"train": fit.train_set, "protocol": fit.protocol, "fold": fit.fold, "regressor": fit.regressor}
-        for dimension, values, half in zip(DIMENSIONS, scores.T, half_width, strict=True):
-            low, high = (np.clip(values + side * half, LOWEST, HIGHEST) for side in (-1, 1))
-            columns |= {dimension: values, f"{dimension}_low": low, f"{dimension}_high": high}
-        parts.append(pd.DataFrame(columns, index=fit.test))
-    table = pd.concat(parts).astype({"fold": "Int64"}).join(regression.table[[*LABELS, *RATINGS, *DETAILS]])
-    intervals = [f"{dimension}_{side}" for dimension in DIMENSIONS for side in ("low", "high")]
-    order = ["train", "protocol", *LABELS, *DIMENSIONS, "fold", *RATINGS, *intervals, *DETAILS]
-
-    write_csv(out / "predictions.csv", table.loc[table["regressor"] == regression.regressor, order])
+    """Write predictions.csv in `out`, and beside it what scoring needs besides."""
+    training = Training(experiment)
+    design, parts = training.design, defaultdict(list)
+    for number, trial in enumerate(training.trials):
+        parts[trial.purpose].append(_rows_of(trial, training.outcome(number) | training.layers.column(number)))
+    for purpose, tables in parts.items():
+        table = pd.concat(tables).astype({"fold": "Int64"}).join(design.table[[*LABELS, *RATINGS, *DETAILS]])
+        order = list(dict.fromkeys([*VARIED[purpose], *COLUMNS, *table]))
+        write_csv(out / f"{purpose}.csv", table.reindex(columns=order).astype({"channel": "Int64"}))
+    write_csv(out / "protocols.csv", pd.DataFrame(design.plan.claims, columns=Claim._fields))
+    write_csv(out / "ratings.csv", ratings_table(design.table))
     write_csv(out / "skipped.csv", skipped := skipped_table(experiment))
-    if experiment.regressor == COMPARE_ALL:
-        compared = (table["train"] == experiment.main) & table["protocol"].isin(["speaker", "random"])
-        write_csv(out / "regressor_predictions.csv", table.loc[compared, ["regressor", *order]])
+    if training.layers.names:
+        write_csv(
+            out / "layers.csv",
+            training.layers.table(*training.main_trials("cross-corpus"), training.main_trials("speaker")),
+        )
     reasons = f": see {experiment.results / 'skipped.csv'}" if len(skipped) else ""
-    say(f"  {table.index.nunique()} utterances scored, {len(skipped)} skipped{reasons}")
+    scored = len(np.unique(np.concatenate([fit.test for fit in design.plan.fits])))
+    say(f"  {scored} utterances scored, {len(skipped)} skipped{reasons}")

@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from affectmap.corpora.catalogue import CORPORA
 from affectmap.corpora.corpus import Corpus, corpora_of
-from affectmap.corpora.reading import corpus_name, manifest_in
+from affectmap.corpora.reading import corpus_name
 from affectmap.errors import AffectmapError
-from affectmap.kaldi.tables import is_data_dir
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.selection import Holdings
 
@@ -41,10 +39,6 @@ def choose_sets(experiment: Experiment, at_hand: dict[str, Path] | None = None) 
         experiment.main = next(same, "+".join(sets))
         sets[experiment.main] = everything
     training = corpora_of(everything)
-    for name in training:
-        folder = holdings.folders[name]
-        if name in CORPORA and not (CORPORA[name].has_ratings or manifest_in(folder) or is_data_dir(folder)):
-            raise AffectmapError(f"{name} has emotion classes but no ratings, so it cannot train. Put it in --test.")
 
     if not test:
         test = [name for name in wanted["test"] or holdings.folders if name in holdings.folders]
@@ -58,9 +52,10 @@ def choose_sets(experiment: Experiment, at_hand: dict[str, Path] | None = None) 
 
 
 def require_trainable(experiment: Experiment, corpus: Corpus) -> None:
+    has_labels = corpus.is_rated or any(utterance.emotion for utterance in corpus.utterances)
     for name, parts in experiment.sets.items():
-        if corpus.name in corpora_of(parts) and not corpus.is_rated:
+        if corpus.name in corpora_of(parts) and not has_labels:
             raise AffectmapError(
-                f"{corpus.root} has no ratings, so '{name}' cannot train. Give its manifest an activation, "
-                "valence or dominance column, or put it in --test."
+                f"{corpus.root} has no ratings and no emotions, so '{name}' cannot train. Give its manifest an "
+                "activation, valence, dominance or emotion column, or put it in --test."
             )

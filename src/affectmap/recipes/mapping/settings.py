@@ -20,6 +20,10 @@ class Design(Seeded):
     compare: list[str]
     fetch: list[str]
     protocols: Some[Literal["speaker", "speaker-text", "cross-corpus", "random", "kfold"]]
+    target: Literal["auto", "ratings", "classes"]
+    repeats: Count
+    learning_curve: list[Count]
+    normalise_speakers: bool
 
 
 class Regression(TypedDict):
