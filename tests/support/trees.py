@@ -135,6 +135,9 @@ BUILDERS = {
     "enterface": named("subject {s}/{e}/sentence 1/s12_an_1.avi", "11 12", "anger happiness - sadness"),
     "jl": named("Raw JL corpus (unchecked)/JL(wav+txt)/{s}_{e}_10a_1.wav", "female1 male1", "angry happy neutral sad"),
     "nemo": named("samples/{s}_{e}_1.wav", "EB0 IS0", "anger happiness neutral sadness"),
+    "ased": named("0{e}/x1-03-02-02-{s}.wav", "05 65", "5Angry 3Happy 1Neutral -"),
+    "speechocean": named("WAVE/SPEAKER{s}/0{s}0135.WAV", "3007 0054", "- - n -"),
+    "librispeech": named("LibriSpeech/train-clean-100/{s}/198/{s}-198-0000.flac", "19 26", "- - n -"),
     "banglaser": named("Actor {s}/03-01-{e}-01-01-01-{s}.wav", "01 02", "03 01 05 02"),
 }
 

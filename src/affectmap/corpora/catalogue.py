@@ -84,10 +84,10 @@ BANGLASER = NamedLayout(
     codes("01=happy 02=sad 03=angry 04=surprised 05=neutral"),
     _odd_is_male,
 )
-ASED = NamedLayout(r"(?P<emotion>[a-z]+)/[^/]*-(?P<speaker>\d+)", left_out={"sad": "is loud weeping"})
+ASED = NamedLayout(r"\d\d(?P<emotion>[a-z]+)/[^/]*-(?P<speaker>\d+)", left_out={"sad": "they are loud weeping"})
 SPEECHOCEAN = NamedLayout(r"SPEAKER(?P<speaker>\d+)/\d+", only_emotion="neutral")
 LIBRISPEECH = NamedLayout(
-    r"(?P<speaker>\d+)-\d+-\d+", only_emotion="neutral", main_folder="librispeech_train-clean-100"
+    r"train-clean-100/(?:\d+/)*(?P<speaker>\d+)-\d+-\d+", only_emotion="neutral", main_folder="train-clean-100"
 )
 
 EMOTALE_HOME = "https://github.com/snehadas/EmoTale"
@@ -119,6 +119,9 @@ CORPORA = {
     "gees": KnownCorpus("GEES", rated.needs_manifest, 2790, "sr", "ELRA, catalogue number S0385 (licence)"),
     "nemo": KnownCorpus("nEMO", NEMO, 4481, "pl", "https://github.com/amu-cai/nEMO"),
     "banglaser": KnownCorpus("BanglaSER", BANGLASER, 1467, "bn", "https://data.mendeley.com/datasets/t9h6p943xy/5"),
+    "ased": KnownCorpus("ASED", ASED, None, "am", "https://github.com/Ethio2021/ASED_V1"),
+    "speechocean": KnownCorpus("speechocean762", SPEECHOCEAN, None, "en", "https://github.com/jimbozhang/speechocean762"),
+    "librispeech": KnownCorpus("LibriSpeech", LIBRISPEECH, None, "en", "https://www.openslr.org/12"),
     "iemocap": KnownCorpus(
         "IEMOCAP", rated.read_iemocap, 10039, "en", "https://sail.usc.edu/iemocap (signed licence)", has_ratings=True
     ),

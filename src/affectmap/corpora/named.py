@@ -2,6 +2,7 @@
 
 import filecmp
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,18 +36,24 @@ class NamedLayout:
     emotions: Mapping[str, str] = field(default_factory=dict)
     sex: Callable[[str], str] = lambda speaker: ""
     speaker_aliases: Mapping[str, str] = field(default_factory=dict)
-    main_folder: str | None = None  # where this folder exists, audio outside it is another rendering of the same
+    main_folder: str | None = None  # where this folder exists, audio outside it is not read
+    only_emotion: str = ""  # for read speech, whose pattern has no emotion
+    left_out: Mapping[str, str] = field(default_factory=dict)  # emotions whose clips are not used, and why
 
     def __call__(self, root: Path) -> Corpus:
         corpus = Corpus()
         pattern = re.compile(f"/(?:{self.pattern})$", re.IGNORECASE)
         emotions = {code.lower(): name for code, name in self.emotions.items()}
-        first_copy: dict[str, str] = {}
+        first_copy, left_out = dict[str, str](), Counter[str]()
         for file in self._files(root, corpus):
             match = pattern.search(file.rpartition(".")[0])
-            emotion = match and (emotions.get(match["emotion"].lower()) or emotion_named(match["emotion"]))
+            code = match and (self.only_emotion or match["emotion"].lower())
+            emotion = code and (emotions.get(code) or emotion_named(code))
             if not match or not emotion:
                 corpus.skip(file, "its name does not follow this corpus's pattern", "unlabelled")
+                continue
+            if emotion in self.left_out:
+                left_out[emotion] += 1
                 continue
             original = first_copy.setdefault(id_key(match[0].replace("/", "_")), file)  # SAVEE's a01.wav is a1.avi
             if original != file and (Path(original).suffix != Path(file).suffix or filecmp.cmp(original, file, False)):
@@ -55,6 +62,9 @@ class NamedLayout:
             speaker = self.speaker_aliases.get(match["speaker"], match["speaker"])
             text = match.groupdict().get("text") or ""
             corpus.utterances.append(Utterance(file, speaker, emotion, sex=self.sex(speaker), text=text))
+        corpus.notes += [
+            f"its {count} {name} clips are left out: {self.left_out[name]}" for name, count in left_out.items()
+        ]
         return corpus
 
     def _files(self, root: Path, corpus: Corpus) -> list[str]:
@@ -63,5 +73,5 @@ class NamedLayout:
         if not self.main_folder or not inside:
             return files
         if outside := len(files) - len(inside):
-            corpus.notes.append(f"{outside} media files outside {self.main_folder}/ repeat it and are not read")
+            corpus.notes.append(f"{outside} media files outside {self.main_folder}/ are not read")
         return inside
