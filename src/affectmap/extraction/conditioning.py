@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 from affectmap.audio.source import Span
 from affectmap.corpora.corpus import UNKNOWN_SPEAKER, Corpus, Utterance
@@ -35,7 +36,7 @@ from affectmap.store import look_up
 CONDITION_CONF = "conf/condition.conf"
 # The tables that describe the audio as it was. Every other table is carried over, a user's own included.
 OF_THE_AUDIO = {*ORIGIN_TABLES, "segments", "feats.scp", "vad.scp", "cmvn.scp"}
-OF_THE_AUDIO |= {"utt2dur", "utt2num_frames", "utt2checksum", "utt2reason"}
+OF_THE_AUDIO |= {"utt2dur", "utt2num_frames", "utt2checksum", "utt2quality", "utt2reason"}
 
 
 @cache
@@ -60,6 +61,27 @@ class Conditioned:
     set_aside: DataDir
     clips: list[Clip]
     normalise: bool
+
+    @classmethod
+    def of(cls, labels: dict[str, Table], clips: list[Clip], work: Path, normalise: bool) -> Self:
+        """Divide tables of labels between the clips that can be used and the others."""
+        speakers = {
+            clip.utterance.id: labels.get("utt2spk", {}).get(clip.utterance.id, UNKNOWN_SPEAKER) for clip in clips
+        }
+        whole = DataDir(labels | {"utt2spk": speakers} | origin_tables(clip.utterance for clip in clips))
+        good = {clip.utterance.id: clip for clip in usable(clips)}
+        reasons = {clip.utterance.id: reason_line(clip.skipped) for clip in clips if clip.skipped}
+        data, aside = whole.only(good), whole.only(reasons)
+        data.tables |= {
+            "wav.scp": {key: os.path.join(work, clip.wav) for key, clip in good.items()},  # noqa: PTH118 (far quicker)
+            "utt2dur": {key: str(clip.seconds) for key, clip in good.items()},
+            "utt2quality": {key: clip.quality for key, clip in good.items() if clip.quality},
+            "utt2checksum": {key: clip.decoded for key, clip in good.items() if clip.decoded},
+        }
+        aside.tables["utt2reason"] = reasons
+        for part in (data, aside):
+            part.tables = {name: table for name, table in part.tables.items() if table}
+        return cls(data, aside, clips, normalise)
 
     def write(self, folder: Path, about: Corpus, *, yielding: Sequence[str] = ()) -> None:
         with Owned(folder).publishing("data", keep_deletions=bool(earlier_stage()), yielding=yielding) as draft:
@@ -96,23 +118,6 @@ def _labels_of(*parts: DataDir) -> dict[str, Table]:
     return tables
 
 
-def _divide(labels: dict[str, Table], clips: list[Clip], work: Path, normalise: bool) -> Conditioned:
-    speakers = {clip.utterance.id: labels.get("utt2spk", {}).get(clip.utterance.id, UNKNOWN_SPEAKER) for clip in clips}
-    whole = DataDir(labels | {"utt2spk": speakers} | origin_tables(clip.utterance for clip in clips))
-    good = {clip.utterance.id: clip for clip in usable(clips)}
-    reasons = {clip.utterance.id: reason_line(clip.skipped) for clip in clips if clip.skipped}
-    data, aside = whole.only(good), whole.only(reasons)
-    data.tables |= {
-        "wav.scp": {key: os.path.join(work, clip.wav) for key, clip in good.items()},  # noqa: PTH118 (far quicker)
-        "utt2dur": {key: str(clip.seconds) for key, clip in good.items()},
-        "utt2checksum": {key: clip.decoded for key, clip in good.items() if clip.decoded},
-    }
-    aside.tables["utt2reason"] = reasons
-    for part in (data, aside):
-        part.tables = {name: table for name, table in part.tables.items() if table}
-    return Conditioned(data, aside, clips, normalise)
-
-
 def condition_data(jobs: Jobs, sources: Sequence[DataDir], normalise: bool) -> list[Conditioned]:
     """Condition each source from its original recordings, in one array of jobs.
 
@@ -130,7 +135,7 @@ def condition_data(jobs: Jobs, sources: Sequence[DataDir], normalise: bool) -> l
         clips.append(ready)
     made = iter(condition_clips(jobs, waiting, normalise))
     return [
-        _divide(tables, [clip or next(made) for clip in ready], jobs.work, normalise)
+        Conditioned.of(tables, [clip or next(made) for clip in ready], jobs.work, normalise)
         for tables, ready in zip(labels, clips, strict=True)
     ]
 

@@ -30,6 +30,7 @@ class Clip:
     content: str = ""  # a checksum of the conditioned samples: touching a file redoes nothing after them
     source: str = ""  # the SHA-256 of the original file
     decoded: str = ""  # checksums of the utterance's samples as recorded, and of its whole recording's
+    quality: str = ""  # its seconds of speech, and their decibels above the background
     skipped: Skipped | None = None
 
 
@@ -37,21 +38,29 @@ def usable(clips: Sequence[Clip]) -> list[Clip]:
     return [clip for clip in clips if not clip.skipped]
 
 
+@cache
+def detector_digest() -> str:
+    return digest_of_files(path for path in (BUNDLED_MODELS / "speech").rglob("*") if path.is_file())
+
+
+def source_line(utterance: Utterance, detail: object) -> str:
+    """For `workers.cut_sources`."""
+    return json.dumps([utterance.file, utterance.is_pipe, *utterance.span, utterance.channel, detail])
+
+
 def condition_clips(jobs: Jobs, utterances: Sequence[Utterance], normalise: bool, *, run: bool = True) -> list[Clip]:
     """The utterances must have been settled, so that they have fingerprints."""
     settings = {"normalise": normalise, "folder": str(Path.cwd())}
-    detector = digest_of_files(path for path in (BUNDLED_MODELS / "speech").rglob("*") if path.is_file())
     step = Step(
         "audio",
         condition_audio,
-        (normalise, detector),
+        (normalise, detector_digest()),
         write_conf=lambda conf: write_json(conf / "settings.json", settings),
         code=["audio"],
     )
 
     def item(each: Utterance) -> Item:
-        source = json.dumps([each.file, each.is_pipe, *each.span, each.channel, conditioned_name(each)])
-        return Item(each.id, each.fingerprint, {"sources": source})
+        return Item(each.id, each.fingerprint, {"sources": source_line(each, conditioned_name(each))})
 
     clips = [Clip(utterance) for utterance in utterances]
     by_recording = sorted(clips, key=lambda clip: clip.utterance.file)

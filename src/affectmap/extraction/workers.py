@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from affectmap.audio.source import SAMPLE_RATE, Recording, Span, UnusableAudio
 from affectmap.files import checksum, read_json
@@ -15,6 +15,9 @@ from affectmap.jobs.worker import read_lines, read_results
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from affectmap.audio.condition import Speech
+    from affectmap.audio.cutting import Piece
 
 
 def write_wav(path: Path, samples: "np.ndarray") -> None:
@@ -49,37 +52,60 @@ def _checksum_of_whole(recording: Recording) -> str:
     return ""
 
 
-def condition_audio(conf: Path, job: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    from affectmap.audio.condition import condition
+class Cut(NamedTuple):
+    key: str
+    recording: Recording
+    span: Span
+    channel: int | None
+    detail: Any  # what the step added to the source's line
+    piece: "Piece | UnusableAudio"
+
+
+def cut_sources(job: Path, folder: str) -> Iterator[Cut]:
+    """The audio of a job's `sources`. Each recording is decoded once, and pipes run in `folder`."""
     from affectmap.audio.cutting import cut_spans
 
-    settings = read_json(conf / "settings.json")
     wanted = defaultdict(list)
-    for key, (file, is_pipe, start, end, channel, name) in read_results(job / "sources").items():
-        location = f"cd {shlex.quote(settings['folder'])} || exit; {file}" if is_pipe else file
-        wanted[Recording(location, is_pipe)].append((key, Span(start, end), channel, job / name))
+    for key, (file, is_pipe, start, end, channel, detail) in read_results(job / "sources").items():
+        recording = Recording(f"cd {shlex.quote(folder)} || exit; {file}" if is_pipe else file, is_pipe)
+        wanted[recording].append((key, Span(start, end), channel, detail))
     for recording, cuts in wanted.items():
-        source = whole = None
         for index, piece in cut_spans(recording, [span for _, span, _, _ in cuts]):
-            key, span, channel, path = cuts[index]
-            try:
-                if isinstance(piece, UnusableAudio):
-                    raise piece
-                own = _checksum_of([piece.samples])
-                samples = condition(piece, normalise=settings["normalise"], channel=channel).samples
-            except UnusableAudio as fault:
-                yield key, {"status": fault.status, "reason": str(fault)}
-                continue
-            write_wav(path, samples)
-            if source is None:
-                source = "" if recording.is_pipe or recording.place[1] else checksum(Path(recording.location))
-                whole = own if span == Span() else _checksum_of_whole(recording)
-            checksums = {
-                "content": _checksum_of([samples]),
-                "source": source,
-                "decoded": f"{own}{f'-{channel}' if channel and piece.samples.shape[1] > 1 else ''} {whole}".strip(),
-            }
-            yield key, {"wav": str(path), "seconds": len(samples) / SAMPLE_RATE, **checksums}
+            key, span, channel, detail = cuts[index]
+            yield Cut(key, recording, span, channel, detail, piece)
+
+
+def stored_speech(path: Path, speech: "Speech") -> dict[str, Any]:
+    """Write conditioned audio, and give the fields of its `Clip`."""
+    write_wav(path, speech.samples)
+    return {
+        "wav": str(path),
+        "seconds": len(speech.samples) / SAMPLE_RATE,
+        "content": _checksum_of([speech.samples]),
+        "quality": " ".join(f"{value:.6g}" for value in speech.quality),
+    }
+
+
+def condition_audio(conf: Path, job: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    from affectmap.audio.condition import condition
+
+    settings = read_json(conf / "settings.json")
+    of_recording: dict[Recording, tuple[str, str]] = {}
+    for key, recording, span, channel, name, piece in cut_sources(job, settings["folder"]):
+        try:
+            if isinstance(piece, UnusableAudio):
+                raise piece
+            own = _checksum_of([piece.samples])
+            speech = condition(piece, normalise=settings["normalise"], channel=channel)
+        except UnusableAudio as fault:
+            yield key, {"status": fault.status, "reason": str(fault)}
+            continue
+        if recording not in of_recording:
+            file = "" if recording.is_pipe or recording.place[1] else checksum(Path(recording.location))
+            of_recording[recording] = file, own if span == Span() else _checksum_of_whole(recording)
+        source, whole = of_recording[recording]
+        own += f"-{channel}" if channel and piece.samples.shape[1] > 1 else ""
+        yield key, stored_speech(job / name, speech) | {"source": source, "decoded": f"{own} {whole}".strip()}
 
 
 def embed_clips(conf: Path, job: Path) -> Iterator[tuple[str, str | dict[str, str]]]:

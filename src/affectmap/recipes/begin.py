@@ -80,7 +80,8 @@ def record(experiment: Experiment) -> bool:
     stamp = owned.stamps().get("versions", {})
     is_old = bool(earlier) and not stamp
     if earlier and stamp.get("choices") == choices:
-        experiment.data, experiment.vectors = experiment.data or earlier.data, experiment.vectors or earlier.vectors
+        if not experiment.data:
+            experiment.data, experiment.vectors, experiment.extra = earlier.data, earlier.vectors, earlier.extra
     elif earlier:
         owned.require_free([RECORD])
         if withdraw_stages(experiment) and not is_old:

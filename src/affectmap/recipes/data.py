@@ -20,7 +20,7 @@ from affectmap.errors import AffectmapError, say
 from affectmap.extraction.conditioning import Conditioned, condition_data, normalises, read_audio_dir, write_front_end
 from affectmap.extraction.pipeline import Clip, usable
 from affectmap.files import digest, locked, write_json, write_text
-from affectmap.jobs.runner import NotComputed, earlier_stage
+from affectmap.jobs.runner import EARLIER_STAGE, NotComputed, earlier_stage
 from affectmap.kaldi.datadir import DataDir
 from affectmap.kaldi.frontend import FrontEnd
 from affectmap.kaldi.tables import is_data_dir
@@ -29,9 +29,8 @@ from affectmap.recipes import first_release
 from affectmap.recipes.experiment import Experiment
 from affectmap.store import look_up, place_in_store
 
-EARLIER_STAGE = "AFFECTMAP_EARLIER_STAGE"
 LISTING = "data.tsv"  # each corpus and its data directory, for run.sh
-MADE_FROM_THE_AUDIO = ("wav.scp", "utt2dur", "utt2checksum")
+MADE_FROM_THE_AUDIO = ("wav.scp", "utt2dur", "utt2checksum", "utt2quality")
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def _is_same(first: Path | str, second: Path | str) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
 
 
-def _obtain(name: str, root: Path) -> Path:
+def obtain(name: str, root: Path) -> Path:
     if root == downloaded_root(name):
         fetch_corpus(name)
     elif name in SYNTHETIC and not root.exists():
@@ -108,7 +107,7 @@ def _write_homes(experiment: Experiment, needs: Needs, check: Callable[[Corpus],
         if not root:
             say(f"  using your {homes[name]} as it is")
         elif not earlier_stage() or root.exists():
-            corpus = read_corpus(name, _obtain(name, root))
+            corpus = read_corpus(name, obtain(name, root))
             if not is_data_dir(homes[name]):
                 check(corpus)
             waiting.append((corpus, homes[name], normalises(homes[name])))
@@ -189,16 +188,13 @@ def _describe(name: str, folder: Path, conditioned: Conditioned) -> tuple[dict[s
     return row, [f"{name}: {note}" for note in (*about.notes, *examples)]
 
 
-def _publish(experiment: Experiment, fitted: Mapping[str, tuple[Path, Conditioned]]) -> None:
+def _summarise(experiment: Experiment, fitted: Mapping[str, tuple[Path, Conditioned]]) -> None:
     rows, notes = zip(*(_describe(name, *each) for name, each in fitted.items()), strict=True)
     remarks = [note for each in notes for note in each]
     sources = {clip.utterance.file: clip.source for _, each in fitted.values() for clip in each.clips if clip.source}
     with experiment.owned.publishing("data") as out:
-        write_text(out / LISTING, "".join(f"{name}\t{folder}\n" for name, (folder, _) in fitted.items()))
         write_json(out / "corpora.json", {"table": rows, "notes": remarks})
         write_text(out / "inputs.sha256", "".join(f"{value}  {file}\n" for file, value in sources.items()))
-    experiment.data = {name: str(folder) for name, (folder, _) in fitted.items()}
-    experiment.save()
     remarks += [f"{name}: this experiment reads {at}" for name, (at, _) in fitted.items() if at.name != name]
     lines = [list(rows[0]), *([str(cell) for cell in row.values()] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -206,11 +202,24 @@ def _publish(experiment: Experiment, fitted: Mapping[str, tuple[Path, Conditione
         say(f"  {line.rstrip()}")
 
 
-def prepare_data(experiment: Experiment, needs: Needs, check: Callable[[Corpus], object] = lambda corpus: None) -> None:
-    """`check` may refuse a corpus before its audio is read."""
+def prepare_data(
+    experiment: Experiment,
+    needs: Needs,
+    check: Callable[[Corpus], object] = lambda corpus: None,
+    extra_data: Callable[[Experiment, Needs], Mapping[str, tuple[Path, str]]] = lambda experiment, needs: {},
+) -> None:
+    """`check` may refuse a corpus before its audio is read. `extra_data` makes directories of rows that only train."""
     with locked(experiment.store / ".data.lock", "preparing data directories"):
         homes = _write_homes(experiment, needs, check)
-        _publish(experiment, fit_data(experiment, homes, needs))
+        fitted = fit_data(experiment, homes, needs)
+    _summarise(experiment, fitted)
+    experiment.data = {name: str(folder) for name, (folder, _) in fitted.items()}
+    extra = extra_data(experiment, needs)
+    experiment.data |= {name: str(folder) for name, (folder, _) in extra.items()}
+    experiment.extra = {name: corpus for name, (_, corpus) in extra.items()}
+    experiment.save()
+    with experiment.owned.publishing("listing") as out:
+        write_text(out / LISTING, "".join(f"{name}\t{folder}\n" for name, folder in experiment.data.items()))
 
 
 def clips_of(experiment: Experiment) -> dict[str, list[Clip]]:

@@ -1,13 +1,16 @@
 """Reading an experiment's labels and vectors into one table."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from affectmap.corpora.corpus import Skipped, Utterance
 from affectmap.corpora.datadir import labelled_utterances, origins_of, read_about, read_set_aside, reasons_of
+from affectmap.corpora.table import parse_number
 from affectmap.errors import AffectmapError
 from affectmap.evaluation.tables import RATINGS
 from affectmap.extraction.vectors import REASONS
@@ -17,29 +20,55 @@ from affectmap.kaldi.tables import read_table
 from affectmap.recipes.experiment import Experiment
 from affectmap.scale import DIMENSIONS
 
+QUALITY = ["speech_seconds", "range_db"]  # NaN where the audio was not conditioned here
+
+
+def _rows_of(experiment: Experiment, name: str) -> Iterator[dict[str, Any]]:
+    folder, scp = Path(experiment.data[name]), experiment.vectors[name]
+    data, listed = DataDir.read(folder), read_table(Path(scp))
+    data.require_agreement("utt2spk")
+    if listed.keys().isdisjoint(data.utterances):
+        raise AffectmapError(
+            f"{scp} has none of the utterances of {folder}, such as '{data.utterances[0]}'. "
+            "Give each data directory with its own vectors."
+        )
+    aside = read_set_aside(folder, data.utterances)
+    for each in sorted([*labelled_utterances(data), *labelled_utterances(aside)], key=lambda each: each.id):
+        quality = data["utt2quality"].get(each.id, "").split()
+        yield (
+            vars(each)
+            | dict(zip(QUALITY, map(parse_number, quality), strict=False))
+            | {
+                "corpus": experiment.extra.get(name, name),
+                "location": "" if each.id in aside["utt2spk"] else listed.get(each.id, ""),
+                "original": data["utt2uniq"].get(each.id, each.id),
+                "kind": data["utt2kind"].get(each.id, "") if name in experiment.extra else "rated",
+            }
+        )
+
+
+def _table_of(experiment: Experiment, names: Iterable[str]) -> pd.DataFrame:
+    rows = [row for name in names for row in _rows_of(experiment, name)]
+    table = pd.DataFrame(rows, columns=["corpus", *vars(Utterance("")), "location", "original", "kind", *QUALITY])
+    renamed = dict(zip(DIMENSIONS, RATINGS, strict=True)) | {"id": "utterance"}
+    return table.astype(dict.fromkeys((*DIMENSIONS, "end", *QUALITY), float)).rename(columns=renamed)
+
 
 def load_labels(experiment: Experiment) -> pd.DataFrame:
     """A row for every utterance, sorted by corpus and id, with those that were set aside or got no vector.
 
     `location` is empty for those. `original` is from utt2uniq: a copy's original, or else the utterance itself.
     """
-    rows = []
-    for name, folder in experiment.data.items():
-        data, listed = DataDir.read(Path(folder)), read_table(Path(experiment.vectors[name]))
-        data.require_agreement("utt2spk")
-        if listed.keys().isdisjoint(data.utterances):
-            raise AffectmapError(
-                f"{experiment.vectors[name]} has none of the utterances of {folder}, such as '{data.utterances[0]}'. "
-                "Give each data directory with its own vectors."
-            )
-        aside = read_set_aside(Path(folder), data.utterances)
-        locations = {key: listed.get(key, "") for key in data.utterances}
-        for each in sorted([*labelled_utterances(data), *labelled_utterances(aside)], key=lambda each: each.id):
-            original = data["utt2uniq"].get(each.id, each.id)
-            rows.append(vars(each) | {"corpus": name, "location": locations.get(each.id, ""), "original": original})
-    table = pd.DataFrame(rows, columns=["corpus", *vars(Utterance("")), "location", "original"])
-    names = dict(zip(DIMENSIONS, RATINGS, strict=True)) | {"id": "utterance"}
-    return table.astype(dict.fromkeys((*DIMENSIONS, "end"), float)).rename(columns=names)
+    return _table_of(experiment, experiment.scored)
+
+
+def load_extra_rows(experiment: Experiment) -> pd.DataFrame:
+    """The rows that only train, as far as they have vectors, with the columns of `load_labels`.
+
+    `kind` is copy, fragment, anchor or anchor_copy. `corpus` and the labels are those of the `original`.
+    """
+    table = _table_of(experiment, experiment.extra)
+    return table[table["location"] != ""].reset_index(drop=True)
 
 
 def read_vectors(experiment: Experiment, table: pd.DataFrame) -> np.ndarray:
@@ -77,8 +106,6 @@ def _skipped_in(folder: Path, scp: Path) -> list[Skipped]:
 
 
 def skipped_table(experiment: Experiment) -> pd.DataFrame:
-    lists = {
-        name: _skipped_in(Path(folder), Path(experiment.vectors[name])) for name, folder in experiment.data.items()
-    }
+    lists = {name: _skipped_in(folder, Path(experiment.vectors[name])) for name, folder in experiment.scored.items()}
     rows = [(name, *each) for name, listed in lists.items() for each in listed]
     return pd.DataFrame(rows, columns=["corpus", *Skipped._fields])

@@ -50,6 +50,10 @@ class Experiment:
     corpora: dict[str, str] = field(default_factory=dict)  # each one's folder
     data: dict[str, str] = field(default_factory=dict)  # each one's data directory, once it has been prepared
     vectors: dict[str, str] = field(default_factory=dict)  # each one's xvector.scp, once a stage has been given it
+    anchors: dict[str, str] = field(default_factory=dict)  # the folder of each corpus that gives weak targets
+    extra: dict[str, str] = field(
+        default_factory=dict
+    )  # the names in `data` of rows that only train, and their corpora
     sets: dict[str, list[str]] = field(default_factory=dict)
     main: str = ""
     left_out: list[str] = field(default_factory=list)
@@ -89,6 +93,11 @@ class Experiment:
     @property
     def store(self) -> Path:
         return Path(self.work) / STORE
+
+    @property
+    def scored(self) -> dict[str, Path]:
+        """The data directory of each corpus, without those of extra training rows."""
+        return {name: Path(folder) for name, folder in self.data.items() if name not in self.extra}
 
     @property
     def is_synthetic(self) -> bool:

@@ -1,6 +1,7 @@
 """Which corpora and which extractor an experiment uses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from affectmap.corpora.catalogue import CORPORA, SYNTHETIC
@@ -18,7 +19,8 @@ from affectmap.recipes.experiment import RECORD, Experiment
 def _prepared(experiment: Experiment) -> dict[str, Path]:
     """The corpora of this experiment's earlier stages, else all that the work folder has data directories of."""
     if (experiment.folder / RECORD).is_file():
-        roots = {name: Path(root) for name, root in Experiment.load(experiment.folder).corpora.items()}
+        earlier = Experiment.load(experiment.folder)
+        roots = {name: Path(root) for name, root in (earlier.anchors | earlier.corpora).items()}
     else:
         abouts = {folder.name: read_about(folder) for folder in Path(experiment.work).glob("data/*/")}
         roots = first_release.prepared_corpora(experiment.store)
@@ -75,6 +77,11 @@ class Holdings:
             f"At hand: {', '.join(self.folders)}." if self.folders else "--corpora names the folder above the corpora."
         )
         return AffectmapError("\n  ".join(["missing corpus", *map(self.absence, names), f"{at_hand} {advice}".strip()]))
+
+
+def choose_anchors(experiment: Experiment) -> None:
+    if names := experiment.settings["anchors"]["corpora"]:
+        experiment.anchors = Holdings(replace(experiment, left_out=[]), names).require(names)
 
 
 def choose_extractor(experiment: Experiment) -> None:

@@ -32,9 +32,8 @@ def name_pairs(paths: Sequence[Path], known: dict[str, str]) -> dict[str, tuple[
 
 def use_vectors(experiment: Experiment, pairs: dict[str, tuple[Path, Path]]) -> None:
     """Point the experiment at these tables. Its extractor becomes the one that really made the vectors, if any did."""
-    for name, (data, scp) in pairs.items():
-        experiment.corpora.setdefault(name, str(data))
-        experiment.data[name], experiment.vectors[name] = str(data), str(scp)
+    experiment.data = {name: str(data) for name, (data, _) in pairs.items()}
+    experiment.vectors = {name: str(scp) for name, (_, scp) in pairs.items()}
     makers = {scp: maker_of(Path(scp)) for scp in experiment.vectors.values()}
     known = {maker[0].checksum: maker for maker in makers.values() if maker}
     if len(known) > 1:
