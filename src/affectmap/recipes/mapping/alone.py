@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from affectmap.corpora.datadir import read_about
 from affectmap.errors import AffectmapError
 from affectmap.recipes.begin import lock_unless_held, record
 from affectmap.recipes.experiment import RECORD, Experiment
@@ -19,18 +20,22 @@ def begin_alone(folder: Path, paths: tuple[Path, ...], given: dict[str, str]) ->
     folder = folder.absolute()
     earlier = Experiment.load(folder) if (folder / RECORD).exists() else None
     pairs = name_pairs(paths, earlier.data if earlier else {})
-    rated = [name for name, (data, _) in pairs.items() if any((data / f"utt2{each}").is_file() for each in DIMENSIONS)]
+    extra = {name: read_about(data) for name, (data, _) in pairs.items() if (data / "utt2kind").is_file()}
+    scored = {name: data for name, (data, _) in pairs.items() if name not in extra}
+    rated = [name for name, data in scored.items() if any((data / f"utt2{each}").is_file() for each in DIMENSIONS)]
     if not rated and "train" not in given:
         raise AffectmapError(f"{paths[0]} has no ratings. Add utt2activation, utt2valence or utt2dominance to it.")
     kept = {name: value for name, value in earlier.options.items() if name in KEPT} if earlier else {}
-    options = {"recipe": "open", "stage": "0", "train": ",".join(rated), "test": ",".join(pairs)} | kept | given
+    options = {"recipe": "open", "stage": "0", "train": ",".join(rated), "test": ",".join(scored)} | kept | given
     work = Path(given.get("work") or (folder.parents[1] if folder.parent.name == "exp" else folder)).absolute()
     experiment, _ = new_experiment(options, folder.name, work)
     if experiment.kind != "mapping":
         raise AffectmapError(f"the {experiment.recipe} recipe trains no regressors. Use --recipe open or paper.")
     experiment.location = str(folder)
     choose_regressor(experiment)
-    choose_sets(experiment, {name: data for name, (data, _) in pairs.items()})
+    choose_sets(experiment, scored)
+    experiment.extra = {name: about.name for name, about in extra.items()}
+    experiment.anchors = {about.name: about.root for name, about in extra.items() if name.endswith("_anchor")}
     use_vectors(experiment, pairs)
     lock_unless_held(folder)
     record(experiment)
