@@ -184,7 +184,7 @@ def walk(root: Path) -> Iterator[str]:
         with os.scandir(folder) as scan:
             entries = sorted((entry for entry in scan if not is_litter(entry.name)), key=lambda entry: entry.name)
         for entry in entries:
-            if entry.is_dir():
+            if entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and os.path.isdir(entry.path)):  # noqa: PTH112
                 yield from below(entry.path, ancestors | {real})
             else:
                 yield entry.path
