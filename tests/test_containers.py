@@ -123,7 +123,7 @@ def test_cut_files_are_an_error_after_what_there_is(whole, tmp_path):
 
 @pytest.mark.parametrize("second_rate", [48000, 24000])
 def test_joined_files(whole, tmp_path, second_rate):
-    containers = JOINABLE if second_rate == 48000 else ["mp3", "mp2", "aac"]
+    containers = JOINABLE if second_rate == 48000 else JOINABLE[:-1]
     paths = encode(beeps(tmp_path / "b.wav", np.random.default_rng(2), second_rate), tmp_path / "joined", containers)
     for path in paths:
         path.write_bytes((whole[0].parent / path.name).read_bytes() + path.read_bytes())
@@ -170,6 +170,16 @@ def in_memory(samples, **options):
 
 
 NOISE = np.random.default_rng(4).normal(0, 0.1, 32000)
+
+
+def test_an_mp3_whose_download_stopped_in_a_file_of_full_size(whole):
+    data = whole[0].with_name("libmp3lame.mp3").read_bytes()
+    assert "cut off" in decoded(Recording("", held=Held(data[: len(data) // 2].ljust(len(data), b"\0"))))[2]
+
+
+def test_an_rf64_file_that_was_never_finished(whole):
+    piped = ffmpeg("-i", whole[0], "-rf64", "always", "-f", "wav", "-")
+    np.testing.assert_array_equal(decoded(Recording("", held=Held(piped)))[0], decoded(whole[0])[0])
 
 
 @pytest.mark.parametrize("container", ["NIST", "RF64", "W64", "CAF", "AU", "AIFF"])

@@ -257,11 +257,27 @@ def test_an_interrupted_batch_goes_on(archive, stop):
 def test_a_launcher_gives_the_same_table(archive, request, launcher):
     env, cmd = (request.getfixturevalue("slurm"), LAUNCHER) if launcher == "slurm" else ({}, "local")
     (archive / "it's JOB, $x.wav").write_text("not audio")
-    rows = [f"{path.relative_to(archive.parent)};{start}" for start in (0.5, 0) for path in sorted(archive.iterdir())]
-    (archive.parent / "list.csv").write_text("\n".join(["file;start", *rows]))
-    done = affectmap("predict", "list.csv", "--out", "out.csv", "--cmd", cmd, "--nj", "2", env=env, status=1)
+    turns = [f"{path.name};{times}" for times in ("0.5;1", "1;0", "0;1") for path in sorted(archive.iterdir())[1:]]
+    (archive.parent / "turns.csv").write_text("\n".join(["file;start;end", *turns]))
+    given = ["archive", "--turns", "turns.csv"]
+    done = affectmap("predict", *given, "--out", "out.csv", "--cmd", cmd, "--nj", "2", env=env, status=1)
     assert "2 job(s)" in done.stderr
-    assert (archive.parent / "out.csv").read_text() == predict("list.csv", status=1).stdout
+    assert (archive.parent / "out.csv").read_text() == predict(*given, status=1).stdout
+
+
+def test_a_run_that_reads_nothing_keeps_the_earlier_table(talk):
+    predict("talk.wav", "--out", "out.csv")
+    earlier = (talk / "out.csv").read_text()
+    (talk / "talk.wav").unlink()
+    with pytest.raises(AffectmapError, match="is kept"):
+        predict("talk.wav", "--out", "out.csv")
+    assert (talk / "out.csv").read_text() == earlier
+
+
+def test_a_loop_of_links_costs_one_row(model, archive):
+    (archive / "loop.wav").symlink_to("loop.wav")
+    (archive / "up").symlink_to(".")
+    assert model.predict("archive")["status"].value_counts().to_dict() == {"ok": 12, "error": 1}
 
 
 def test_a_list_of_arrays_is_a_batch(model):

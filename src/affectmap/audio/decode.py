@@ -83,21 +83,23 @@ def _decode(stream: IO[bytes], resources: ExitStack) -> Sound:
     if lead == LFS_POINTER:
         raise UnusableAudio("it is a Git LFS pointer, not audio; run 'git lfs pull' in its repository")
     stream.seek(0)
-    data = headers.find_data(stream) or headers.find_mp3_data(stream)
+    data = headers.find_data(stream)
     overruns = bool(data and data.wav and headers.has_samples_beyond(stream, data, file_bytes))
     if data and data.wav and data.wav.encoding:
         check_format(data.wav.sample_rate, data.wav.channels)
         is_plain = not overruns
     else:
-        is_plain = lead.startswith(b"fLaC") and not headers.is_joined_flac(stream)
+        is_plain = lead.startswith(b"fLaC") and not headers.find_join(stream.fileno(), "flac", 0)
 
     sound = _with_libsndfile(stream, resources) if is_plain else None
     if not sound:
         from affectmap.audio import ffmpeg
 
+        is_stated = lead.startswith(b"OggS") or headers.is_timed_mp3(stream, file_bytes)
         if container := ffmpeg.open_container(stream.fileno(), to_the_end=overruns):
-            track = ffmpeg.Track(resources.enter_context(container))
-            sound = track.sound() if data else _then(track.sound(), partial(track.check_whole, stream.fileno()))
+            track = ffmpeg.Track(resources.enter_context(container), stream.fileno())
+            check = partial(track.check_whole, is_stated=is_stated)
+            sound = track.sound() if data else _then(track.sound(), check)
         elif not lead.startswith((b"ID3", b"\xff")):  # of MP3, libsndfile's decoder would only print warnings
             sound = _with_libsndfile(stream, resources)
     if not sound:
@@ -140,7 +142,7 @@ def _with_libsndfile(stream: IO[bytes], resources: ExitStack) -> Sound | None:
             if count > 0:
                 yield block[:count]
             if count < len(block):
-                raise UnusableAudio("the file is cut off or damaged; copy or download it again")
+                raise UnusableAudio(headers.DAMAGED)
 
     return Sound(opened.samplerate, opened.channels, blocks()) if opened.frames < UNKNOWN_LENGTH else None
 

@@ -1,14 +1,13 @@
 """Decoding with FFmpeg's libraries: the track that a player would choose, on the container's clock."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
 
 import av
 import numpy as np
 from av.container import InputContainer
 
-from affectmap.audio.headers import check_length
+from affectmap.audio.headers import DAMAGED, check_length, find_join
 from affectmap.audio.source import BLOCK_SAMPLES, Sound, UnusableAudio
 
 # The first two are the thresholds of FFmpeg's own command: min_hard_comp and dts_delta_threshold.
@@ -19,13 +18,15 @@ LONGEST_GAP = 24 * 3600
 MOST_DAMAGED_SECONDS = 1  # in a row; a tag between joined files also looks like a few bad packets
 
 
-def open_container(descriptor: int, *, protocol: str = "fd", to_the_end: bool = False) -> InputContainer | None:
+def open_container(
+    descriptor: int, *, protocol: str = "fd", start: int = 0, to_the_end: bool = False
+) -> InputContainer | None:
     """None if FFmpeg knows no such format. `to_the_end` ignores the size that a WAV header states."""
     os.lseek(descriptor, 0, os.SEEK_SET)
     # With no other protocol allowed, a playlist in disguise cannot open other files or addresses.
-    options = {"fd": str(descriptor), "protocol_whitelist": protocol} | ({"ignore_length": "1"} if to_the_end else {})
+    options = {"fd": str(descriptor), "protocol_whitelist": protocol, "skip_initial_bytes": str(start)}
     try:
-        return av.open(f"{protocol}:", container_options=options)
+        return av.open(f"{protocol}:", container_options=options | ({"ignore_length": "1"} if to_the_end else {}))
     except av.FFmpegError:
         return None
 
@@ -38,51 +39,64 @@ def _default_track(container: InputContainer) -> av.AudioStream:
     return max(tracks, key=lambda track: (bool(track.disposition & default), track.codec_context.channels))
 
 
-def _stated_seconds(container: InputContainer) -> float:
-    return (container.duration or 0) / av.time_base
-
-
 class Track:
     """The default audio track of a container, decoded once from start to end."""
 
-    def __init__(self, container: InputContainer) -> None:
-        self._container = container
-        self._track = _default_track(container)
-        self._rate, self._layout = self._track.codec_context.sample_rate, self._track.codec_context.layout
-        self._reached = 0.0  # by any track, since a container's duration is that of its longest
+    def __init__(self, container: InputContainer, descriptor: int) -> None:
+        self._container, self._descriptor = container, descriptor
+        codec = _default_track(container).codec_context
+        self._rate, self._layout = codec.sample_rate, codec.layout
+        self._ends: dict[int, int] = {}  # of every track, since a container's duration is that of its longest
 
     def sound(self) -> Sound:
         return Sound(self._rate, self._layout.nb_channels, self._blocks())
 
-    def check_whole(self, descriptor: int, seconds: float) -> None:
-        """After decoding `seconds`, refuse a file that has ended well before the duration that it states."""
+    def check_whole(self, seconds: float, *, is_stated: bool) -> None:
+        """After decoding `seconds`, refuse a file that has ended well before its duration, if that is no guess."""
+        ends = (float(self._ends.get(each.index, 0) * (each.time_base or 0)) for each in self._container.streams)
         try:
-            check_length(max(seconds, self._reached), _stated_seconds(self._container))
+            check_length(max(seconds, *ends), (self._container.duration or 0) / av.time_base)
         except UnusableAudio:
             # FFmpeg guesses a missing duration from the file's size, which it cannot do through a pipe.
-            with open_container(descriptor, protocol="pipe") or self._container as piped:
-                if piped.duration:
+            with open_container(self._descriptor, protocol="pipe") or self._container as piped:
+                if is_stated or piped.duration:
                     raise
 
-    def _frames(self) -> Iterator[av.AudioFrame]:
-        """As in FFmpeg's command, a packet that cannot be decoded is passed over."""
-        damaged, last_packets = 0.0, dict[int, int]()
-        with suppress(av.InvalidDataError, av.EOFError):
-            for packet in self._container.demux():
+    def _frames_to_join(self, container: InputContainer) -> Generator[av.AudioFrame, None, int | None]:
+        """Returns where the next of several joined files begins, since FFmpeg cannot follow a change of rate there.
+
+        As in FFmpeg's command, a packet that cannot be decoded is passed over.
+        """
+        track, damaged, join, has_looked = _default_track(container), 0.0, None, False
+        try:
+            for packet in container.demux():
+                if packet.pos and not has_looked:
+                    join, has_looked = find_join(self._descriptor, container.format.name, packet.pos), True
+                if join and (packet.pos or 0) >= join:
+                    break
                 if packet.pts is not None:
-                    latest = last_packets.get(packet.stream_index, 0)
-                    last_packets[packet.stream_index] = max(latest, packet.pts + (packet.duration or 0))
-                if packet.stream is not self._track:
-                    continue
-                try:
-                    yield from self._track.decode(packet)
-                    damaged = 0.0
-                except av.FFmpegError:
-                    damaged += float((packet.duration or 0) * packet.time_base)
-                    if damaged > MOST_DAMAGED_SECONDS:
-                        raise UnusableAudio("part of the file is damaged; copy or download it again") from None
-        streams = self._container.streams
-        self._reached = max((float(end * (streams[i].time_base or 0)) for i, end in last_packets.items()), default=0)
+                    end = packet.pts + (packet.duration or 0)
+                    self._ends[packet.stream_index] = max(self._ends.get(packet.stream_index, 0), end)
+                if packet.stream_index == track.index:
+                    try:
+                        yield from track.decode(packet)
+                        damaged = 0.0
+                    except av.FFmpegError:
+                        damaged += float((packet.duration or 0) * (track.time_base or 0))
+                        if damaged > MOST_DAMAGED_SECONDS:
+                            raise
+        except av.FFmpegError:
+            if not join:
+                raise UnusableAudio(DAMAGED) from None
+        return join
+
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        join = yield from self._frames_to_join(self._container)
+        while join and (rest := open_container(self._descriptor, start=join)):
+            with rest:
+                join = yield from self._frames_to_join(rest)
+        if join:
+            raise UnusableAudio(DAMAGED)
 
     def _blocks(self) -> Iterator[np.ndarray]:
         """Silence fills a late start and each gap, so that times are those that a player shows."""
@@ -108,6 +122,9 @@ class Track:
                 position += frame.samples / frame.sample_rate
                 yield from run.push(frame)
             yield from run.finish()
+        except UnusableAudio:
+            yield from run.finish()
+            raise
         except (av.FFmpegError, ValueError) as error:
             raise UnusableAudio(f"decoding stopped part-way ({error}); convert it to WAV or FLAC") from None
 

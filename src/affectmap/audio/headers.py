@@ -1,5 +1,6 @@
 """What a file's header promises, where the decoders would silently go by the file's size instead."""
 
+import os
 import re
 import struct
 from typing import IO, NamedTuple
@@ -7,8 +8,10 @@ from typing import IO, NamedTuple
 from affectmap.audio.source import UnusableAudio
 
 READ_BYTES = 1 << 20
+SCAN_BYTES, OPENING_BYTES = 1 << 16, 8
 SLACK_SECONDS = 0.25  # writers miscount by a header or a codec's frame
 CUT_OFF = "the file is cut off: it ends before its header says; copy or download it again"
+DAMAGED = "the file is cut off or damaged; copy or download it again"
 EXTENSIBLE = 0xFFFE
 # The uncompressed encodings, by WAV's tag and bits.
 WAV_ENCODINGS = {
@@ -21,11 +24,11 @@ WAV_ENCODINGS = {
     (6, 8): "alaw",
     (7, 8): "mulaw",
 }
-KNOWN_TRAILER = re.compile(rb"\0?(LIST|RIFF|JUNK|ID3|id3 |TAG|APETAGEX|cue |bext|iXML|_PMX)")
+KNOWN_TRAILER = re.compile(rb"\0?(LIST|RIFF|RF64|JUNK|ID3|id3 |TAG|APETAGEX|cue |bext|iXML|_PMX)")
 ANY_CHUNK = re.compile(rb"\0??[A-Za-z_][ -~]{3}(....)", re.DOTALL)
 # The number of bytes, in the first frame of an MP3 file whose encoder could seek back.
 MP3_SIZE = re.compile(rb"(?:(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}|VBRI.{6})(.{4})", re.DOTALL)
-FLAC_OPENING = re.compile(rb"fLaC[\0\x80]\0\0\x22")
+OPENINGS = {"flac": re.compile(rb"fLaC[\0\x80]\0\0\x22"), "ogg": re.compile(rb"OggS\0\x02\0\0")}
 
 
 class Framing(NamedTuple):
@@ -37,8 +40,9 @@ class Framing(NamedTuple):
     counts_heading: bool = False
 
 
+WAV_MAGICS = (b"RIFF", b"RF64", b"BW64")
 FRAMINGS = {
-    b"RIFF": Framing(12, "<4sI", 2),
+    **dict.fromkeys(WAV_MAGICS, Framing(12, "<4sI", 2)),
     b"RIFX": Framing(12, ">4sI", 2),
     b"FORM": Framing(12, ">4sI", 2),
     b"riff": Framing(40, "<4s12xQ", 8, counts_heading=True),
@@ -75,7 +79,7 @@ def _wav_format(body: bytes) -> WavFormat:
 
 def find_data(stream: IO[bytes]) -> DataChunk | None:
     """Read WAV, Wave64, AIFF, CAF or AVI up to its first sample, without seeking. Any other format gives None."""
-    magic, wav = stream.read(4), None
+    magic, wav, large_size = stream.read(4), None, None
     if not (framing := FRAMINGS.get(magic)):
         return None
     if (opening := stream.read(framing.first - 4)).endswith(b"AVI "):
@@ -85,25 +89,26 @@ def find_data(stream: IO[bytes]) -> DataChunk | None:
         name, size = struct.unpack(framing.heading, heading)
         offset, size = offset + width, max(size - width * framing.counts_heading, 0)
         if name in (b"data", b"SSND"):
-            return DataChunk(offset, size, wav)
+            return DataChunk(offset, size if large_size is None else large_size, wav)
         if not name.isascii() or b"\0" in name:
             break
         end = offset + size + -size % framing.alignment
         while offset < end and (body := stream.read(min(end - offset, READ_BYTES))):
             offset += len(body)
-            if (magic, name) == (b"RIFF", b"fmt ") and len(body) >= 16:
+            if name == b"fmt " and magic in WAV_MAGICS and len(body) >= 16:
                 wav = _wav_format(body)
+            elif name == b"ds64":
+                large_size = int.from_bytes(body[8:16], "little")
     return None
 
 
-def find_mp3_data(stream: IO[bytes]) -> DataChunk | None:
-    stream.seek(0)
-    tag = stream.read(10)
+def is_timed_mp3(stream: IO[bytes], file_bytes: int) -> bool:
+    """Whether the first frame states the length. FFmpeg distrusts it in a file that is a sixteenth larger."""
+    tag = os.pread(stream.fileno(), 10, 0)
     offset = 10 + sum(byte << 7 * place for place, byte in enumerate(tag[:5:-1])) if tag.startswith(b"ID3") else 0
-    stream.seek(offset)
-    frame = stream.read(64)
+    frame = os.pread(stream.fileno(), 64, offset)
     size = MP3_SIZE.search(frame) if frame.startswith(b"\xff") else None
-    return DataChunk(offset, int.from_bytes(size[1]), None) if size else None
+    return bool(size and file_bytes - offset <= int.from_bytes(size[1]) * 17 / 16)
 
 
 def has_samples_beyond(stream: IO[bytes], data: DataChunk, file_bytes: int) -> bool:
@@ -121,15 +126,14 @@ def has_samples_beyond(stream: IO[bytes], data: DataChunk, file_bytes: int) -> b
     return bool(beyond)
 
 
-def is_joined_flac(stream: IO[bytes]) -> bool:
-    """Whether a second FLAC file follows the first, whose header knows nothing of it."""
-    stream.seek(4)
-    overlap = b""
-    while block := stream.read(READ_BYTES):
-        if FLAC_OPENING.search(overlap + block[:7]) or FLAC_OPENING.search(block):
-            return True
-        overlap = block[-7:]
-    return False
+def find_join(descriptor: int, container: str, after: int) -> int | None:
+    """Where the next FLAC or Ogg file begins, in files that were joined end to end."""
+    start = after + 1
+    while container in OPENINGS and len(block := os.pread(descriptor, SCAN_BYTES, start)) >= OPENING_BYTES:
+        if found := OPENINGS[container].search(block):
+            return start + found.start()
+        start += len(block) - OPENING_BYTES + 1
+    return None
 
 
 def check_length(seconds: float, promised: float) -> None:

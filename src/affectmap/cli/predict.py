@@ -4,7 +4,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -154,6 +154,22 @@ def _keeping(rows: Iterable[Row], kept: list[Row]) -> Iterator[Row]:
         yield row
 
 
+def _sparing_earlier_results(rows: Iterable[Row], out: Path) -> Iterator[Row]:
+    """A run in which nothing could be read, as when a disk is not mounted, must not replace a good table."""
+    is_all_errors = True
+    for row in rows:
+        is_all_errors &= row["status"] == "error"
+        yield row
+    if is_all_errors and out.exists():
+        raise AffectmapError(f"every row is an error, so the earlier {out} is kept.")
+
+
+def _until_interrupted(outcomes: "Iterable[Outcome]") -> "Iterator[Outcome]":
+    """Ctrl-C is how live audio usually ends, and what was scored by then is still to be written."""
+    with suppress(KeyboardInterrupt):
+        yield from outcomes
+
+
 def _draw(options: Options, model: "Model", rows: list[Row], columns: Sequence[str]) -> None:
     from affectmap.prediction.rows import as_table
 
@@ -223,7 +239,9 @@ def predict(**given: Any) -> None:
         if options.is_live:
             sound = _standard_input(options)
             stream = plain.stream(sound.sample_rate, window=options.window, hop=options.hop, channel=options.channel)
-            outcomes: Outcomes = ((0, outcome) for outcome in stream.follow(sound))
+            is_deferred = destination or options.summary or options.plot or options.report
+            live = _until_interrupted(stream.follow(sound)) if is_deferred else stream.follow(sound)
+            outcomes: Outcomes = ((0, outcome) for outcome in live)
         elif destination:
             outcomes = _resumed(options, model, inputs, timeline, destination.work, held)
         else:
@@ -231,7 +249,7 @@ def predict(**given: Any) -> None:
         rows = tally.watch(layout.rows(outcomes))
         final = layout.summarised(_keeping(rows, kept) if options.plot or options.report else rows)
         if destination:
-            destination.write(final, layout.final_columns)
+            destination.write(_sparing_earlier_results(final, destination.path), layout.final_columns)
         else:
             print_rows(final, layout.final_columns, options.form, _table_widths(options, layout))
     if options.plot or options.report:

@@ -40,11 +40,11 @@ def score_in_jobs(model: Model, timeline: Timeline, jobs: Jobs, inputs: Sequence
         settings_of(model, timeline),
         write_conf=lambda conf: write_json(conf / "settings.json", settings),
         split=in_jobs_of(RECORDINGS_IN_A_JOB),
-        memory_gb=4 if model.stored.extractor.kind == "whisper" else Step.memory_gb,
     )
     positions = defaultdict(list)
     for position, each in enumerate(inputs):
-        positions[each.recording].append(position)
+        if not each.fault:
+            positions[each.recording].append(position)
     items = []
     for recording, own in positions.items():
         fields = [[getattr(inputs[position], name) for name in FIELDS] for position in own]
@@ -57,4 +57,5 @@ def score_in_jobs(model: Model, timeline: Timeline, jobs: Jobs, inputs: Sequence
         for own, lists in zip(positions.values(), found, strict=True)
         for position, each in zip(own, lists, strict=True)
     }
-    return [outcomes[position] for position in range(len(inputs))]
+    spoilt = by_input(model.outcomes([each for each in inputs if each.fault], timeline, jobs=1))
+    return [next(spoilt) if each.fault else outcomes[position] for position, each in enumerate(inputs)]

@@ -111,8 +111,10 @@ class Destination:
     def _write(self, rows: Iterable[Row], columns: Sequence[str], draft: Path, path: Path) -> None:
         if self._suffix in TABLES:
             TABLES[self._suffix](rows, columns, draft)
+        elif listed := list(rows):
+            ANNOTATIONS[self._suffix](listed, draft, path)
         else:
-            ANNOTATIONS[self._suffix](list(rows), draft, path)
+            raise AffectmapError(f"there are no rows to write to {path}.")
 
     def write(self, rows: Iterable[Row], columns: Sequence[str]) -> None:
         if not self._files:
