@@ -95,11 +95,10 @@ def _decode(stream: IO[bytes], resources: ExitStack) -> Sound:
     if not sound:
         from affectmap.audio import ffmpeg
 
-        is_stated = lead.startswith(b"OggS") or headers.is_timed_mp3(stream, file_bytes)
         if container := ffmpeg.open_container(stream.fileno(), to_the_end=overruns):
             track = ffmpeg.Track(resources.enter_context(container), stream.fileno())
-            check = partial(track.check_whole, is_stated=is_stated)
-            sound = track.sound() if data else _then(track.sound(), check)
+            is_stated = lead.startswith(b"OggS") or headers.is_timed_mp3(stream, file_bytes)
+            sound = track.sound() if data else _then(track.sound(), partial(track.check_whole, is_stated=is_stated))
         elif not lead.startswith((b"ID3", b"\xff")):  # of MP3, libsndfile's decoder would only print warnings
             sound = _with_libsndfile(stream, resources)
     if not sound:
