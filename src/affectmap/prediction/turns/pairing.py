@@ -47,7 +47,7 @@ def _unmatched(recording: Input, candidates: list[str], source: object) -> Input
         return _unscored(recording, f"of the names in {source}, {doubt}; put each one's folder in front of its name")
     if not (recording.held or recording.is_pipe or os.path.exists(recording.recording.place[0])):  # noqa: PTH110
         return recording  # its row will say that it is missing
-    return _unscored(recording, f"{source} has no turns for it", "no_speech")
+    return _unscored(recording, f"there are no turns for it in {source}", "no_speech")
 
 
 def _none_fits(source: object, names: Sequence[str], recordings: Sequence[Input]) -> AffectmapError:
