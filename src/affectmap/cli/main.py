@@ -17,6 +17,7 @@ COMMANDS = [
     scoring.audit,
     experiments.run,
     experiments.compare,
+    experiments.adapt,
     setup.fetch,
     setup.doctor,
     data.data,
