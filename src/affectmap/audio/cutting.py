@@ -29,10 +29,6 @@ class Piece(NamedTuple):
     def end(self) -> float:
         return self.start + len(self.samples) / self.sample_rate
 
-    def only(self, channel: int) -> np.ndarray:
-        check_channel(channel, self.samples.shape[1])
-        return np.ascontiguousarray(self.samples[:, channel - 1])
-
 
 def check_channel(channel: int, count: int) -> None:
     if not 1 <= channel <= count:

@@ -8,10 +8,12 @@ import numpy as np
 
 from affectmap.audio.source import SAMPLE_RATE
 from affectmap.audio.spectra import power_spectra
+from affectmap.audio.spool import Samples, spooled
 from affectmap.places import BUNDLED_MODELS
 
 WEIGHTS = BUNDLED_MODELS / "speech" / "detector.npz"
 HOP, FFT_SIZE, BANDS = 320, 512, 64
+OVERHANG = (FFT_SIZE - HOP) // 2
 FRAMES_PER_SECOND = SAMPLE_RATE // HOP
 LEVEL_FRAMES = 25  # each frame is measured against the loudest one this near to it
 FLOOR = 1e-7  # of that level
@@ -37,11 +39,13 @@ BAND_WEIGHTS = _band_weights()
 WINDOW = np.hanning(FFT_SIZE).astype(np.float32)
 
 
-def band_power(samples: np.ndarray) -> np.ndarray:
-    """A row for each whole hop of `samples`, centred on it."""
-    overhang = np.zeros((FFT_SIZE - HOP) // 2, np.float32)
-    padded = np.concatenate([overhang, samples, overhang], dtype=np.float32)
-    frames = np.lib.stride_tricks.as_strided(padded, (len(samples) // HOP, FFT_SIZE), (4 * HOP, 4), writeable=False)
+def band_power(samples: Samples, first: int = 0, stop: int | None = None) -> np.ndarray:
+    """A row for each whole hop of `samples`, centred on it; or just the rows from `first` to `stop`."""
+    stop = len(samples) // HOP if stop is None else min(stop, len(samples) // HOP)
+    padded, begin = np.zeros((stop - first) * HOP + 2 * OVERHANG, np.float32), first * HOP - OVERHANG
+    inside = samples[max(begin, 0) : stop * HOP + OVERHANG]
+    padded[max(-begin, 0) :][: len(inside)] = inside
+    frames = np.lib.stride_tricks.as_strided(padded, (stop - first, FFT_SIZE), (4 * HOP, 4), writeable=False)
     power = np.empty((len(frames), BANDS), np.float32)
     for start in range(0, len(frames), 256):  # so that the working arrays stay in the processor's cache
         np.matmul(power_spectra(frames[start : start + 256] * WINDOW), BAND_WEIGHTS, out=power[start : start + 256])
@@ -78,7 +82,7 @@ class Detector:
         paired = np.concatenate([power, power[-1:]]) if len(power) % 2 else power
         return self._session.run(None, {"power": paired[None, None]})[0][0, :, :, 0].T.ravel()[: len(power)]
 
-    def of_power(self, power: np.ndarray) -> np.ndarray:
+    def of_power(self, power: Samples) -> np.ndarray:
         """Long audio goes through in overlapping blocks, which bounds the memory and changes no frame."""
         probabilities = np.empty(len(power), np.float32)
         for first in range(0, len(power), FRAMES_AT_ONCE):
@@ -87,8 +91,9 @@ class Detector:
             probabilities[first:stop] = block[before : before + FRAMES_AT_ONCE]
         return probabilities
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        return self.of_power(band_power(samples))
+    def __call__(self, samples: Samples) -> np.ndarray:
+        firsts = range(0, len(samples) // HOP or 1, FRAMES_AT_ONCE)
+        return self.of_power(spooled(band_power(samples, first, first + FRAMES_AT_ONCE) for first in firsts))
 
 
 @cache

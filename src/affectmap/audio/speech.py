@@ -4,6 +4,7 @@ import numpy as np
 
 from affectmap.audio.detector import FRAMES_PER_SECOND, HOP
 from affectmap.audio.source import SAMPLE_RATE
+from affectmap.audio.spool import Samples, joined, parts_of
 
 SHORTEST_SECONDS = 0.25
 LIKELY, SURE = 0.35, 0.8
@@ -44,9 +45,10 @@ def runs(marks: np.ndarray) -> np.ndarray:
     return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
-def block_power(samples: np.ndarray) -> np.ndarray:
-    blocks = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
-    return np.einsum("ij,ij->i", blocks, blocks) / HOP
+def block_power(samples: Samples) -> np.ndarray:
+    parts = parts_of(samples, stop=len(samples) // HOP * HOP)
+    rows = (part.reshape(-1, HOP).astype(np.float32, copy=False) for part in parts)
+    return joined(np.einsum("ij,ij->i", blocks, blocks) for blocks in rows) / HOP
 
 
 def mean_of_active(power: np.ndarray) -> float:
@@ -57,7 +59,7 @@ def mean_of_active(power: np.ndarray) -> float:
     return level
 
 
-def active_blocks(samples: np.ndarray) -> np.ndarray:
+def active_blocks(samples: Samples) -> np.ndarray:
     power = block_power(samples)
     return power >= mean_of_active(power) / ACTIVE_RATIO
 

@@ -1,14 +1,11 @@
 """Applying a function to every file, segment or window, on several cores, in input order and bounded memory."""
 
+import copyreg
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from functools import cache
+from concurrent.futures import Executor, Future
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
-
-from threadpoolctl import ThreadpoolController
 
 from affectmap.audio.channels import choose_channel
 from affectmap.audio.cutting import Piece, cut_spans
@@ -16,15 +13,17 @@ from affectmap.audio.decode import open_sound
 from affectmap.audio.source import Span, UnusableAudio
 from affectmap.audio.utterances import Unheard
 from affectmap.corpora.corpus import Utterance
-from affectmap.errors import AffectmapError
-from affectmap.places import usable_cores
+from affectmap.parallel import in_parallel, job_count
+from affectmap.parallel import one_blas_thread as one_blas_thread
 from affectmap.prediction.timeline import Timeline
 
 Value = TypeVar("Value")
 Task = TypeVar("Task")
 Cuts = Iterator[tuple[int, Piece | UnusableAudio]]
 
-MOST_JOBS = 256
+RECORDINGS_OF_A_JOB = 4  # with fewer, they are decoded here and their pieces are shared out
+
+copyreg.pickle(Unheard, lambda fault: (Unheard, (fault.end, fault.channel)))
 
 
 class Result(NamedTuple, Generic[Value]):
@@ -102,32 +101,6 @@ def analysed(
     return Result(position, piece.start, piece.end, value, piece.channel)
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """A clip's matrices are too small to share out, and the sums' order would depend on the number of threads."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-def _run(analyse: Callable[[tuple], Result[Value]], tasks: Iterable[Cuts], jobs: int | None) -> Iterator[Result[Value]]:
-    if jobs is not None and not 1 <= jobs <= MOST_JOBS:
-        raise AffectmapError(f"the number of jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
-    jobs = jobs or min(usable_cores(), MOST_JOBS)
-
-    def begin(cuts: Cuts) -> tuple[Result[Value], Iterable[tuple]]:
-        """A short recording is decoded and finished by one worker. A long one comes back to be shared out."""
-        first, second = next(cuts), next(cuts, None)
-        return analyse(first), chain([second], cuts) if second else ()
-
-    with ThreadPoolExecutor(jobs) as pool, one_blas_thread():
-        for first, rest in mapped(pool, begin, tasks, 4 * jobs):
-            yield first
-            yield from mapped(pool, analyse, rest, 4 * jobs)
-
-
 def analyse_all(
     analysis: Analysis[Value], utterances: Sequence[Utterance], timeline: Timeline | None, jobs: int | None
 ) -> Iterator[Result[Value]]:
@@ -135,5 +108,14 @@ def analyse_all(
     together = defaultdict(list)
     for position, utterance in enumerate(utterances):
         together[position if utterance.span == Span() else utterance.recording].append(position)
-    tasks = (_cuts(utterances, positions, timeline) for positions in together.values())
-    return _in_input_order(_run(lambda cut: analysed(analysis, utterances[cut[0]], *cut), tasks, jobs))
+
+    def of_cut(cut: tuple[int, Piece | UnusableAudio]) -> Result[Value]:
+        return analysed(analysis, utterances[cut[0]], *cut)
+
+    def of_recording(positions: list[int]) -> list[Result[Value]]:
+        return list(map(of_cut, _cuts(utterances, positions, timeline)))
+
+    if 1 < (jobs := job_count(jobs)) <= len(together) / RECORDINGS_OF_A_JOB:
+        return _in_input_order(chain.from_iterable(in_parallel(of_recording, together.values(), jobs)))
+    cuts = chain.from_iterable(_cuts(utterances, positions, timeline) for positions in together.values())
+    return _in_input_order(in_parallel(of_cut, cuts, jobs))

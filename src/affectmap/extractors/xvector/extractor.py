@@ -15,6 +15,7 @@ class XvectorExtractor(Extractor):
     required_files = ("final.raw",)
     optional_files = ("extract.config", "min_chunk_size", "max_chunk_size")
     engines = ENGINES
+    reads_in_slices = True
 
     @cached_property
     def front_end(self) -> FrontEnd:

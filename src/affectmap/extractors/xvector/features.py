@@ -6,12 +6,13 @@ import numpy as np
 
 from affectmap.audio.source import SAMPLE_RATE
 from affectmap.audio.spectra import power_spectra
+from affectmap.audio.spool import Samples, joined, spooled
 from affectmap.errors import AffectmapError
 from affectmap.kaldi.frontend import CmnOptions, FrontEnd, MfccOptions, VadOptions
 
 EPSILON = np.finfo(np.float32).eps
 FRAMES_AT_ONCE = 256  # so that the working arrays stay in the processor's cache
-FRAMES_OF_A_PART = 8192  # all that is held of a long recording
+FRAMES_OF_A_PART = 8192  # of a long recording, whose other frames wait on disk
 
 
 def _window(name: str, length: int) -> np.ndarray:
@@ -56,36 +57,41 @@ class Features:
         self._mel = _mel_triangles(self.options, self._fft_size)
         self._cepstra = cepstral_matrix(self.options)
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
+    def __call__(self, samples: Samples) -> np.ndarray:
         """The voiced frames, mean-normalised over all frames as in Kaldi's recipe."""
-        return np.concatenate(list(self.in_parts(samples)))
+        return joined(self.in_parts(samples))
 
-    def in_parts(self, samples: np.ndarray) -> Iterator[np.ndarray]:
-        count = self._count(samples)
-        parts = [range(first, min(first + FRAMES_OF_A_PART, count)) for first in range(0, count, FRAMES_OF_A_PART)]
-        energy = np.concatenate([self._log_energy(self._frames(samples, part)) for part in parts])
-        voiced = self.voiced(energy)
+    def in_parts(self, samples: Samples) -> Iterator[np.ndarray]:
+        energies = []
+
+        def noting_energy(part: np.ndarray) -> np.ndarray:
+            energies.append(part[:, 0].copy())
+            return part
+
+        cepstra = spooled(map(noting_energy, self._mfcc_in_parts(samples)))
+        voiced = self.voiced(joined(energies))
         # With a window's width on each side, a part's sliding means are those of the whole.
         reach = self._cmn.cmn_window if self._cmn else 0
-        for part in parts:
-            wide = range(max(part.start - reach, 0), min(part.stop + reach, count))
-            frames, energies = self._frames(samples, wide), energy[wide.start : wide.stop]
-            wanted = np.flatnonzero(voiced[part.start : part.stop]) + (part.start - wide.start)
-            if self._cmn:
-                yield self.normalised(self._mfcc(frames, energies, np.arange(len(frames))))[wanted]
-            else:
-                yield self._mfcc(frames, energies, wanted)
+        for first in range(0, len(cepstra), FRAMES_OF_A_PART):
+            before, stop = min(first, reach), first + FRAMES_OF_A_PART
+            part = self.normalised(cepstra[first - before : stop + reach])
+            yield part[before : before + FRAMES_OF_A_PART][voiced[first:stop]]
 
-    def mfcc(self, samples: np.ndarray) -> np.ndarray:
-        frames = self._frames(samples, range(self._count(samples)))
-        return self._mfcc(frames, self._log_energy(frames), np.arange(len(frames)))
+    def mfcc(self, samples: Samples) -> np.ndarray:
+        return joined(self._mfcc_in_parts(samples))
 
-    def _count(self, samples: np.ndarray) -> int:
+    def _mfcc_in_parts(self, samples: Samples) -> Iterator[np.ndarray]:
+        count = self._count(samples)
+        for first in range(0, count, FRAMES_OF_A_PART):
+            frames = self._frames(samples, range(first, min(first + FRAMES_OF_A_PART, count)))
+            yield joined(self._mfcc(frames[start:][:FRAMES_AT_ONCE]) for start in range(0, len(frames), FRAMES_AT_ONCE))
+
+    def _count(self, samples: Samples) -> int:
         if self.options.snip_edges:
             return 1 + (len(samples) - self._length) // self._shift
         return (len(samples) + self._shift // 2) // self._shift
 
-    def _frames(self, samples: np.ndarray, numbers: range) -> np.ndarray:
+    def _frames(self, samples: Samples, numbers: range) -> np.ndarray:
         """Frames that overhang the recording see it mirrored."""
         start = numbers.start * self._shift - (0 if self.options.snip_edges else self._length // 2 - self._shift // 2)
         stop = start + (len(numbers) - 1) * self._shift + self._length
@@ -94,36 +100,20 @@ class Features:
         covered = np.concatenate([before, inside, after], dtype=np.float32)
         return np.ndarray((len(numbers), self._length), np.float32, covered, strides=(4 * self._shift, 4))
 
-    def _log_energy(self, frames: np.ndarray) -> np.ndarray:
-        """Column 0 of the cepstra, which is all that the VAD reads."""
-        if not self.options.use_energy:
-            return self._mfcc(frames, None, np.arange(len(frames)))[:, 0]
-        energy = np.empty(len(frames), np.float32)
-        for start in range(0, len(frames), FRAMES_AT_ONCE):
-            block = self._centred(frames[start : start + FRAMES_AT_ONCE])
-            np.einsum("ij,ij->i", block, block, out=energy[start : start + FRAMES_AT_ONCE])
-        return np.log(np.maximum(energy, max(self.options.energy_floor, float(EPSILON))))
-
-    def _centred(self, frames: np.ndarray) -> np.ndarray:
-        if not self.options.remove_dc_offset:
-            return frames
-        return frames - (np.einsum("ij->i", frames) / np.float32(self._length))[:, None]
-
-    def _mfcc(self, frames: np.ndarray, energy: np.ndarray | None, wanted: np.ndarray) -> np.ndarray:
-        cepstra = np.empty((len(wanted), self.options.num_ceps), np.float32)
-        padded = np.zeros((min(len(wanted), FRAMES_AT_ONCE), self._fft_size), np.float32)
-        emphasis = np.float32(self.options.preemphasis_coefficient)
-        for start in range(0, len(wanted), FRAMES_AT_ONCE):
-            block = self._centred(frames[wanted[start : start + FRAMES_AT_ONCE]])
-            first = block[:, 0] * (1 - emphasis)
-            flat = block.reshape(-1)
-            flat[1:] -= emphasis * flat[:-1]
-            block[:, 0] = first
-            np.multiply(block, self._window, out=padded[: len(block), : self._length])
-            power = power_spectra(padded[: len(block)])
-            cepstra[start : start + len(block)] = np.log(np.maximum(power @ self._mel, EPSILON)) @ self._cepstra
-        if energy is not None and self.options.use_energy:
-            cepstra[:, 0] = energy[wanted]
+    def _mfcc(self, frames: np.ndarray) -> np.ndarray:
+        options, block = self.options, frames.copy()
+        if options.remove_dc_offset:
+            block -= (np.einsum("ij->i", block) / np.float32(self._length))[:, None]
+        energy = np.vecdot(block, block) if options.use_energy else None
+        emphasis, flat = np.float32(options.preemphasis_coefficient), block.reshape(-1)
+        first = block[:, 0] * (1 - emphasis)
+        flat[1:] -= emphasis * flat[:-1]
+        block[:, 0] = first
+        padded = np.zeros((len(block), self._fft_size), np.float32)
+        np.multiply(block, self._window, out=padded[:, : self._length])
+        cepstra = np.log(np.maximum(power_spectra(padded) @ self._mel, EPSILON)) @ self._cepstra
+        if energy is not None:
+            cepstra[:, 0] = np.log(np.maximum(energy, max(options.energy_floor, float(EPSILON))))
         return cepstra
 
     def voiced(self, log_energy: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ from affectmap.graph import CONTRIBUTED, Graph, open_session
 
 TO_THE_END = np.iinfo(np.int64).max
 POOLED_AT_ONCE = 512  # frames, so that a long chunk's layers stay in the processor's cache
+# Cepstra and bands are few, and differ too much in range to share one 8-bit scale.
+FEWEST_QUANTISED_INPUTS = 128
 LEAST_SPREAD = 0.01  # of a layer's largest, for units that seldom fire
 
 
@@ -72,7 +74,7 @@ class Runtime:
         value = graph.input("features", rank=2)
         frame = _balanced(layers.frame) if is_fast else layers.frame
         for index, (layer, splice) in enumerate(zip(frame, plan, strict=True)):
-            if is_fast and index:  # cepstra differ too much in range to share one 8-bit scale
+            if is_fast and index and len(frame[index - 1].bias) >= FEWEST_QUANTISED_INPUTS:
                 value = graph.quantised_affine(value, layer, frame[index - 1], splice.slices)
             else:
                 value = graph.affine(value, layer, splice.slices)
