@@ -1,4 +1,4 @@
-"""The script that runs one task, and how this machine's cores, memory and GPUs are shared out."""
+"""The script that runs one task, a site's conf file, and how this machine's cores, memory and GPUs are shared out."""
 
 import subprocess
 from pathlib import Path
@@ -9,6 +9,7 @@ from affectmap.errors import AffectmapError
 from affectmap.jobs import local, machine
 from affectmap.jobs.array import Array
 from affectmap.jobs.launcher import launch, resolve_launcher
+from affectmap.jobs.site import SiteConfig
 from tests.support.slurm import wait_until
 
 pytestmark = pytest.mark.quick
@@ -82,3 +83,13 @@ def test_an_older_or_later_copy_of_a_task_changes_neither_its_log_nor_its_status
     subprocess.run(command, check=True)
     assert (older.returncode, array.status(1)) == (1, 0)
     assert (Path("x.log").read_text(), Path("x.log").stat().st_mtime_ns) == accepted
+
+
+def test_a_conf_file_is_read_as_editors_save_it_or_its_fault_is_named():
+    text = "command sbatch --comment 'two words' # ours\r\n\r\n\toption num-threads=*\t-c $0\r\n"
+    (conf := Path("site.conf")).write_bytes(text.encode("utf-8-sig"))
+    assert SiteConfig(conf).command == ["sbatch", "--comment", "two words"]
+    assert SiteConfig(conf).flags({"num_threads": "4"}) == ["-c", "4"]
+    conf.write_text("command sbatch\noption time=* --comment 'open\n")
+    with pytest.raises(AffectmapError, match="line 2: a quote is left open"):
+        SiteConfig(conf)

@@ -14,19 +14,23 @@ class SiteConfig:
         self.path = path
         self.command: list[str] = []
         self.defaults: dict[str, str] = {}
-        self.rules: dict[tuple[str, str], str] = {}
+        self.rules: dict[tuple[str, str], list[str]] = {}
         for number, line in enumerate(read_text(path).splitlines(), 1):
-            match line.partition("#")[0].split(maxsplit=2):
+            try:
+                words = shlex.split(line.partition("#")[0])
+            except ValueError:
+                raise AffectmapError(f"{path}, line {number}: a quote is left open. Close it.") from None
+            match words:
                 case []:
                     pass
-                case ["command", *words] if words:
-                    self.command = shlex.split(" ".join(words))
+                case ["command", *command] if command:
+                    self.command = command
                 case ["default", setting] if "=" in setting:
                     name, _, value = setting.partition("=")
-                    self.defaults[name] = value
+                    self.defaults[name.replace("-", "_")] = value
                 case ["option", setting, *flags] if "=" in setting:
                     name, _, value = setting.partition("=")
-                    self.rules[name, value] = "".join(flags)
+                    self.rules[name.replace("-", "_"), value] = flags
                 case _:
                     raise AffectmapError(f"{path}, line {number}: expected 'command', 'option' or 'default'.")
         if not self.command:
@@ -38,5 +42,5 @@ class SiteConfig:
             rule = self.rules.get((name, value), self.rules.get((name, "*")))
             if rule is None:
                 raise AffectmapError(f"{self.path} has no rule for --{name}; add a line 'option {name}=* FLAGS'.")
-            flags += [flag.replace("$0", value) for flag in shlex.split(rule)]
+            flags += [flag.replace("$0", value) for flag in rule]
         return flags
