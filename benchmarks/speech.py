@@ -14,7 +14,7 @@ from affectmap.audio.cutting import Piece
 from affectmap.audio.detector import FRAMES_PER_SECOND, HOP, bundled_detector
 from affectmap.audio.sounds import files_matching
 from affectmap.audio.source import SAMPLE_RATE, UnusableAudio
-from affectmap.audio.speech import block_power, bridged, speech_marks
+from affectmap.audio.speech import active_blocks, block_power, bridged, speech_marks
 from affectmap.graph import open_session
 from affectmap.scale import DIMENSIONS
 from affectmap.training.speech.silero import Silero, framed, model_file
@@ -39,8 +39,8 @@ def audible(clip: np.ndarray) -> np.ndarray:
     return bridged(power > np.percentile(power, 95) / 1000, 5)
 
 
-def trimmed(clip: np.ndarray) -> np.ndarray:
-    frames = np.flatnonzero(audible(clip))
+def trimmed(clip: np.ndarray, marks: Callable[[np.ndarray], np.ndarray] = audible) -> np.ndarray:
+    frames = np.flatnonzero(marks(clip))
     return clip[frames[0] * HOP : (frames[-1] + 1) * HOP]
 
 
@@ -62,7 +62,8 @@ def false_alarms(corpora: Path) -> None:
 def misses(corpora: Path, clips: list[np.ndarray]) -> None:
     random, size = np.random.default_rng(0), int(0.6 * SAMPLE_RATE)
     weeping = map(samples_of, files_matching(corpora, "ased/*Sad"))
-    inside = (clip for clip in map(trimmed, clips) if len(clip) > size)
+    sentences = (trimmed(clip, active_blocks) for clip in clips)  # without the breaths before and after
+    inside = (sentence for sentence in sentences if len(sentence) > size)
     pieces = (clip[random.integers(len(clip) - size) :][:size] for clip in inside)
     for name, audio in (("the corpora's clips", clips), ("0.6 s pieces", pieces), ("ASED's weeping", weeping)):
         outcomes = list(map(is_ok, audio))

@@ -87,8 +87,8 @@ class Damage:
         return np.pad(audio, (0, SAMPLE_RATE))[: len(samples)].astype(np.float32)
 
 
-def fragment(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """0.3 to 1.2 s around a loud moment, to learn how far a score errs on little speech."""
-    length = int(random.uniform(0.3, 1.2) * SAMPLE_RATE)
+def fragment(samples: np.ndarray, random: np.random.Generator, seconds: float | None = None) -> np.ndarray:
+    """A piece around a loud moment, by default of 0.3 to 1.2 s, to learn how far a score errs on little speech."""
+    length = int((seconds or random.uniform(0.3, 1.2)) * SAMPLE_RATE)
     loud = np.flatnonzero(np.abs(samples) >= 0.25 * np.abs(samples).max())
     return samples[max(int(random.choice(loud)) - length // 2, 0) :][:length]

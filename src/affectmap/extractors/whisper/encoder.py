@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from affectmap.audio.condition import FULL_SCALE
+from affectmap.audio.condition import FULL_SCALE, SPEECH_RMS
 from affectmap.audio.source import SAMPLE_RATE
 from affectmap.audio.speech import active_blocks
 from affectmap.extractors.whisper.calibration import calibration_file, read_calibration
 from affectmap.extractors.whisper.network import INPUT, EncoderGraph, QuantisedEncoderGraph
-from affectmap.extractors.whisper.spectrogram import HOP, log_mel, mel_filters
+from affectmap.extractors.whisper.spectrogram import HOP, floor_of_noise, log_mel, mel_filters
 from affectmap.extractors.whisper.weights import Weights
 from affectmap.files import atomic_file, digest_of_files, locked
 from affectmap.graph import open_session
@@ -48,12 +48,15 @@ class Encoder:
     def __init__(self, settings: dict[str, Any], precision: str) -> None:
         self._session = open_session(cached_graph(settings, precision), quantised=precision == "fast")
         self._filters = mel_filters(Weights(settings).config["num_mel_bins"])
+        # Whisper hears faint noise far better than raters do. Under a steady floor, quiet and noisy rooms look alike.
+        floor = settings.get("floor", {"snr_db": np.inf, "slope": 0})
+        self._floor = floor_of_noise(SPEECH_RMS * 10 ** (-floor["snr_db"] / 20), floor["slope"], self._filters)
 
     def log_mels(self, samples: np.ndarray) -> Iterator[np.ndarray]:
         """The encoder's input, in equal parts of at most 30 s."""
         count = len(samples) // FRAME_SAMPLES
         for part in np.array_split(samples[: count * FRAME_SAMPLES].reshape(count, -1), -(-count // MOST_FRAMES)):
-            yield log_mel(part.ravel() / np.float32(FULL_SCALE), self._filters)
+            yield log_mel(part.ravel() / np.float32(FULL_SCALE), self._filters, self._floor)
 
     def _states(self, samples: np.ndarray) -> Iterator[np.ndarray]:
         return (self._session.run(None, {INPUT: part})[0][0] for part in self.log_mels(samples))

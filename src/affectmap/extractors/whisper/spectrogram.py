@@ -18,9 +18,15 @@ def mel_filters(count: int) -> np.ndarray:
     return np.column_stack([np.interp(hertz, each, [0, 2 / np.ptp(each), 0]) for each in corners]).astype(np.float32)
 
 
-def log_mel(audio: np.ndarray, filters: np.ndarray) -> np.ndarray:
-    """One row for each hop of `audio`, whose full scale is 1."""
+def floor_of_noise(rms: float, slope: float, filters: np.ndarray) -> np.ndarray:
+    """The mean band powers of a noise whose spectrum falls as 1/f^slope."""
+    density = np.maximum(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE), 100) ** -slope
+    return (rms**2 * np.square(WINDOW).sum() * density / density.mean() @ filters).astype(np.float32)
+
+
+def log_mel(audio: np.ndarray, filters: np.ndarray, floor: np.ndarray | float = 0) -> np.ndarray:
+    """One row for each hop of `audio`, whose full scale is 1. `floor` is added to each band's power."""
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio, FFT_SIZE // 2, "reflect"), FFT_SIZE)[::HOP][:-1]
     power = np.square(np.abs(np.fft.rfft(frames * WINDOW)), dtype=np.float32)
-    levels = np.log10(np.maximum(power @ filters, 1e-10))
+    levels = np.log10(np.maximum(power @ filters + floor, 1e-10))
     return (np.maximum(levels, levels.max() - DECADES) + 4) / 4

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from affectmap.audio.detector import BAND_WEIGHTS, BANDS
 
-VOICES = {"speech": 0.88, "strained": 0.1, "synthetic": 0.02}  # with the share of each
+VOICES = {"speech": 0.83, "strained": 0.15, "synthetic": 0.02}  # with the share of each
 SOUNDS = ("music", "noise", "textures")
 LENGTHS = (24, 32, 48, 96, 128, 192, 192, 256, 256, 384)  # frames: single words up to several sentences
 LARGEST_SHIFT = 5  # bands
@@ -92,18 +92,22 @@ class Mixer:
         shift = random.integers(-LARGEST_SHIFT, LARGEST_SHIFT + 1) * (random.random() < 0.6)
         return self._layer(np.stack(rows), decibels, 5)[..., np.clip(np.arange(BANDS) + shift, 0, BANDS - 1)]
 
+    def _flutter(self, count: int) -> Tensor:
+        """How the power of many waves at once scatters from frame to frame: most in narrow bands."""
+        bins = torch.from_numpy(np.maximum(BAND_WEIGHTS.sum(axis=0) / 1.5, 1))
+        return (torch.randn(count, self._length, BANDS) / bins.sqrt()).exp_()
+
     def _background(self) -> Tensor:
         random, count = self._random, self._count
         hiss = _power_of(random.uniform(-110, -45, (count, 1)) + _colours(count, 8, random))
-        shape = torch.from_numpy(np.maximum(BAND_WEIGHTS.sum(axis=0) / 1.5, 1))
-        power = hiss[:, None] * (torch.randn(count, self._length, BANDS) / shape.sqrt()).exp_()
-        crowded, rest = np.split(self._some(0.9), [max(count // 12, 1)])
+        power = hiss[:, None] * self._flutter(count)
+        crowded, rest = np.split(self._some(0.9), [max(count // 8, 1)])
         power[rest] += self._sounds([0.45, 0.35, 0.2], (0, 0, 0, 10), -random.triangular(-5, 8, 40, len(rest)))
         # A crowd is no one's speech.
         talkers = int(random.integers(5, 10))
         levels = np.repeat(-random.uniform(6, 30, len(crowded)) - 10 * np.log10(talkers), talkers)
         crowds = self._layer(self._voices(len(levels), (0,)), levels + random.uniform(-2, 2, len(levels)), 2)
-        power[crowded] += crowds.view(len(crowded), talkers, self._length, BANDS).sum(dim=1)
+        power[crowded] += crowds.view(len(crowded), talkers, self._length, BANDS).sum(dim=1) * self._flutter(len(crowded)) ** random.uniform(0, 0.7)
         eventful = self._some(0.35)
         power[eventful] += self._sounds([0.05, 0.75, 0.2], (20, 100, 200), random.uniform(-25, 5, len(eventful)))
         return power

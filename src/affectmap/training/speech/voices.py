@@ -24,8 +24,8 @@ def strained(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """The same words on a high, level and unsteady pitch, as when they are wept or screamed."""
     _, _, spectrum = scipy.signal.stft(samples, nperseg=320)
     envelope = np.sqrt(scipy.ndimage.gaussian_filter1d(np.abs(spectrum) ** 2, 2.5, axis=0))
-    melody = random.uniform(0.02, 0.14) * wander(between(1, 6, random), random, len(samples))
-    pitch = between(220, 520, random) * np.exp(melody + random.uniform(0, 0.03) * wander(14, random, len(samples)))
+    melody = random.uniform(0.02, 0.16) * wander(between(1, 6, random), random, len(samples))
+    pitch = between(240, 620, random) * np.exp(melody + random.uniform(0, 0.03) * wander(14, random, len(samples)))
     phase = (2 * np.pi * np.cumsum(pitch) / SAMPLE_RATE % (2 * np.pi)).astype(np.float32)
     pulses = sum(np.cos(harmonic * phase) for harmonic in range(1, int(7800 / pitch.max())))
     voice = pulses + between(0.03, 0.6, random) * random.standard_normal(len(samples), np.float32)
@@ -34,7 +34,8 @@ def strained(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
     is_voiced = envelope[:20].mean(axis=0) > 2 * envelope[60:].mean(axis=0)
     evened = envelope / (envelope.sum(axis=0) / envelope.sum(axis=0).max() + 0.05) ** random.uniform(0, 0.5)
     voiced = evened * source / np.sqrt(np.mean(np.abs(source) ** 2))
-    return scipy.signal.istft(np.where(is_voiced, voiced, spectrum), nperseg=320)[1][: len(samples)].astype(np.float32)
+    words = scipy.signal.istft(np.where(is_voiced, voiced, spectrum), nperseg=320)[1][: len(samples)]
+    return degrade.high_pass(words, between(100, 1500, random), 1)  # a scream's strength lies in its upper harmonics
 
 
 def synthetic_voice(random: np.random.Generator) -> np.ndarray:
