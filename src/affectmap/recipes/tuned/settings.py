@@ -14,7 +14,13 @@ from affectmap.recipes.selection import Holdings
 class Data(TypedDict):
     corpora: Some[str]
     hold_out_every: Whole
-    speeds: Some[Positive]
+    speeds: Some[Some[Positive]]
+    copies: Count
+
+
+class Floor(TypedDict):
+    snr_db: Number
+    slope: Number
 
 
 class Teacher(TypedDict):
@@ -22,12 +28,15 @@ class Teacher(TypedDict):
     revision: str
     layers: Some[Count]
     frame_size: Count
+    floor: Floor
 
 
 class Projection(TypedDict):
     size: Count
     damping: Positive
     emphasis: NotNegative
+    damaged_clips: Count
+    steadiness: NotNegative
 
 
 Mfcc = TypedDict(
@@ -50,15 +59,18 @@ Vad = TypedDict(
         "vad-frames-context": Whole,
     },
 )
-Cmn = TypedDict("Cmn", {"cmn-window": Whole, "center": bool, "norm-vars": bool})
 
 
-class Augmentation(TypedDict):
-    copies: Count
+class Damage(TypedDict):
+    noise: list[str]
+    music: list[str]
+    voices: list[str]
+    rooms: list[str]
     noise_share: Share
     snr_db: Annotated[list[Number], Len(2, 2)]
+    room_share: Share
     high_pass_share: Share
-    reverb_share: Share
+    telephone_share: Share
     band_limit_share: Share
     mp3_share: Share
 
@@ -68,15 +80,16 @@ class Network(TypedDict):
     widths: Some[Count]
     period: Count
     min_chunk_size: Count
+    floor_db: Number
 
 
 class Training(TypedDict):
+    start_from: str
     steps: Count
     steps_between_checkpoints: Count
     batch_frames: Count
     shortest_crop: Share
     colour_db: NotNegative
-    reference_bins: Count
     dropout: BelowOne
     learning_rate: Positive
     weight_decay: NotNegative
@@ -103,8 +116,7 @@ class TunedSettings(TypedDict):
     projection: Projection
     mfcc: Mfcc
     vad: Vad
-    cmn: Cmn
-    augmentation: Augmentation
+    damage: Damage
     network: Network
     training: Training
     refit: Refit

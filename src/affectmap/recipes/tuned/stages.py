@@ -1,5 +1,8 @@
 """The stages of the tuned recipe."""
 
+from pathlib import Path
+
+from affectmap.audio.damage import collections_at
 from affectmap.errors import say
 from affectmap.files import write_json
 from affectmap.jobs.runner import earlier_stage
@@ -9,7 +12,8 @@ from affectmap.training.tuned.plan import Distillation
 
 
 def _plan(experiment: Experiment) -> Distillation:
-    return Distillation(experiment.jobs, clips_of(experiment), experiment.settings, experiment.seed)
+    collections = collections_at(Path(experiment.options["corpora"]), experiment.settings["damage"])
+    return Distillation(experiment.jobs, clips_of(experiment), experiment.settings, experiment.seed, collections)
 
 
 def data(experiment: Experiment) -> None:

@@ -39,7 +39,9 @@ class Examples:
 
         @cache
         def stored(folder: str) -> tuple[np.ndarray, np.ndarray]:
-            cepstra = np.fromfile(Path(folder, "cepstra.f16"), np.float16).reshape(-1, feature_count)
+            cepstra = (
+                np.memmap(Path(folder, "cepstra.f16"), np.float16, "r").view(np.ndarray).reshape(-1, feature_count)
+            )
             return cepstra, np.fromfile(Path(folder, "times.i32"), np.int32)
 
         self._stored = stored

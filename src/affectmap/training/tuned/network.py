@@ -15,10 +15,13 @@ VARIANCE_FLOOR = 1e-3  # well above float32 noise, so that an idle unit is compu
 
 
 class Student(nn.Module):
-    """Affine, ReLU and batch norm on spliced frames; mean and standard deviation; an affine embedding."""
+    """A fixed layer from cepstra to log mel energies above a floor; affine, ReLU and batch norm on spliced frames;
+    mean and standard deviation; an affine embedding."""
 
-    input_mean: Tensor
-    input_matrix: Tensor
+    to_bands: Tensor
+    floor: Tensor
+    band_mean: Tensor
+    band_variance: Tensor
 
     def __init__(self, settings: dict[str, Any], feature_count: int, embedding_size: int) -> None:
         super().__init__()
@@ -32,12 +35,16 @@ class Student(nn.Module):
         )
         self.norms = nn.ModuleList(nn.BatchNorm1d(width, EPSILON, 0.02, affine=False) for width in widths[1:])
         self.embedding = nn.Linear(2 * widths[-1], embedding_size)
-        # A fixed change of basis that makes the cepstra easier to learn from. It folds into the first layer.
-        self.register_buffer("input_mean", torch.zeros(feature_count))
-        self.register_buffer("input_matrix", torch.eye(feature_count))
+        self.register_buffer("to_bands", torch.eye(feature_count))
+        for name in ("floor", "band_mean", "band_variance"):
+            self.register_buffer(name, torch.ones(feature_count))
 
-    def standardised(self, cepstra: Tensor) -> Tensor:
-        return (cepstra - self.input_mean) @ self.input_matrix
+    def above_floor(self, cepstra: Tensor, colour: Tensor | float = 0) -> Tensor:
+        """Noise that stays under the floor changes nothing, so the network need not learn to pass over it."""
+        return (cepstra @ self.to_bands + colour - self.floor).relu_()
+
+    def standardised(self, cepstra: Tensor, colour: Tensor | float = 0) -> Tensor:
+        return (self.above_floor(cepstra, colour) - self.band_mean) / (self.band_variance + EPSILON).sqrt()
 
     def frames(self, values: Tensor) -> Tensor:
         """The last frame layer, for every `period`-th frame from `plan[-1].first_time` on."""
@@ -68,7 +75,7 @@ class Student(nn.Module):
 def export(student: Student, path: Path) -> str:
     """Write `final.raw`, and return the name of the embedding's node."""
     state = {name: value.double().numpy() for name, value in student.state_dict().items()}
-    nodes = [f"input-node name=input dim={len(state['input_mean'])}"]
+    nodes = [f"input-node name=input dim={len(state['floor'])}"]
     components: dict[str, tuple[str, list[Field]]] = {}
 
     def add(name: str, kind: str, source: str, **fields: Any) -> str:
@@ -79,22 +86,26 @@ def export(student: Student, path: Path) -> str:
     def add_affine(name: str, source: str, weight: np.ndarray, bias: np.ndarray) -> str:
         return add(name, "AffineComponent", source, LearningRate=0.001, LinearParams=weight, BiasParams=bias)
 
-    source, none = "input", np.zeros(0)
-    for index, offsets in enumerate(student.offsets):
-        name, weight, bias = f"tdnn{index + 1}", state[f"affines.{index}.weight"], state[f"affines.{index}.bias"]
-        if index == 0:
-            weight = weight @ np.kron(np.eye(len(offsets)), state["input_matrix"].T)
-            bias = bias - weight @ np.tile(state["input_mean"], len(offsets))
-        width = len(bias)
-        source = add_affine(f"{name}.affine", spliced(source, offsets), weight, bias)
+    def add_layer(name: str, source: str, weight: np.ndarray, bias: np.ndarray, *moments: np.ndarray) -> str:
+        width, none = len(bias), np.zeros(0)
+        source = add_affine(f"{name}.affine", source, weight, bias)
         source = add(
             f"{name}.relu", "RectifiedLinearComponent", source, Dim=width, ValueAvg=none, DerivAvg=none, Count=0.0
         )
-        source = add(
+        return add(
             f"{name}.batchnorm", "BatchNormComponent", source, Dim=width, BlockDim=width, Epsilon=EPSILON,
-            TargetRms=1.0, TestMode=True, Count=1.0, StatsMean=state[f"norms.{index}.running_mean"],
-            StatsVar=state[f"norms.{index}.running_var"],
+            TargetRms=1.0, TestMode=True, Count=1.0, StatsMean=moments[0], StatsVar=moments[1],
         )  # fmt: skip
+
+    source = add_layer(
+        "bands", "input", state["to_bands"].T, -state["floor"], state["band_mean"], state["band_variance"]
+    )
+    for index, offsets in enumerate(student.offsets):
+        arrays = ("affines.{}.weight", "affines.{}.bias", "norms.{}.running_mean", "norms.{}.running_var")
+        source = add_layer(
+            f"tdnn{index + 1}", spliced(source, offsets), *(state[each.format(index)] for each in arrays)
+        )
+    width = student.embedding.in_features // 2
     period = student.period
     source = add(
         f"stats-extraction-0-{POOLING_WINDOW}", "StatisticsExtractionComponent", source,

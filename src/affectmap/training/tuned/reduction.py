@@ -23,12 +23,21 @@ def principal_components(rows: np.ndarray, count: int) -> Projection:
 
 
 def emotion_projection(
-    rows: np.ndarray, corpora: np.ndarray, emotions: np.ndarray, *, size: int, damping: float, emphasis: float
+    rows: np.ndarray,
+    corpora: np.ndarray,
+    emotions: np.ndarray,
+    moves: np.ndarray,
+    *,
+    size: int,
+    damping: float,
+    emphasis: float,
+    steadiness: float,
 ) -> Projection:
     """A space in which a kernel's distances follow emotion more than voice, words or microphone.
 
-    Directions that vary within one emotion are damped. Those that separate the emotions of a corpus are then
-    stretched until they carry `emphasis` times the variance of all the rest.
+    Directions that vary within one emotion are damped, and so are those of `moves`, the changes that damage made,
+    which count `steadiness` times as much. Those that separate the emotions of a corpus are then stretched until
+    they carry `emphasis` times the variance of all the rest.
     """
 
     def group_means(values: np.ndarray, *keys: np.ndarray) -> np.ndarray:
@@ -38,7 +47,9 @@ def emotion_projection(
     reduced = components(rows)
     within_corpus = reduced - group_means(reduced, corpora)
     between = group_means(within_corpus, corpora, emotions)
-    variances, axes = _leading_axes(reduced - between, reduced.shape[1])
+    moved = (moves / components.scale @ components.matrix) * np.sqrt(steadiness * len(rows) / len(moves))
+    nuisance = np.concatenate([reduced - between, moved]) * np.sqrt(1 + len(moves) / len(rows))
+    variances, axes = _leading_axes(nuisance, reduced.shape[1])
     whiten = axes / np.sqrt(variances + damping)
     whitened = within_corpus @ whiten
     _, separating = _leading_axes(between @ whiten, len(set(emotions)) - 1)

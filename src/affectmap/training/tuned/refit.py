@@ -12,7 +12,8 @@ from affectmap.training.tuned.network import Student
 @torch.no_grad()
 def refit_embedding(student: Student, examples: Examples, targets: np.ndarray, settings: dict[str, Any]) -> None:
     """Ridge regression to the teacher's targets, with a penalty on how far damage moves the embedding."""
-    chosen = np.flatnonzero([not example.held_out for example in examples.listed])[: settings["clips"]]
+    chosen = np.flatnonzero([not example.held_out for example in examples.listed])
+    chosen = chosen[:: len(chosen) // settings["clips"] + 1]
     copies = min(settings["copies"] + 1, examples.copies)
     statistics = np.array(
         [

@@ -1,17 +1,17 @@
-"""The teacher's pass: Whisper's frames and pooled states for each clip at each speed."""
+"""The teacher's pass: Whisper's frames and pooled states for each clip at each speed, and what damage does to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from affectmap.audio.condition import condition
-from affectmap.audio.cutting import Piece
+from affectmap.audio.condition import levelled
+from affectmap.audio.damage import Damage
 from affectmap.audio.degrade import change_speed
-from affectmap.audio.source import SAMPLE_RATE, UnusableAudio
 from affectmap.extraction.pipeline import Clip
 from affectmap.extraction.workers import conditioned_audio
+from affectmap.extractors.whisper.encoder import Encoder, pooled
 from affectmap.extractors.whisper.projection import Projection
 from affectmap.files import digest, read_json, write_json
 from affectmap.jobs.runner import Item, Jobs, Step, in_jobs_of
@@ -19,19 +19,15 @@ from affectmap.kaldi import ark
 from affectmap.training.tuned.reduction import principal_components
 
 CLIPS_FOR_FRAME_REDUCTION = 400
-in_small_jobs = in_jobs_of(1000)
+TEACHER_CODE = ["extractors.whisper", "audio.condition", "audio.speech", "audio.degrade"]
+DAMAGE_CODE = ["audio.damage", "audio.degrade", "audio.textures", "audio.sounds", "audio.condition"]
+in_small_jobs = in_jobs_of(2500)
 
 
-def reconditioned(samples: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
-    """Condition changed audio again. If the change left nothing usable, keep what there was."""
-    try:
-        return condition(Piece(samples.astype(np.float32)[:, None], SAMPLE_RATE), normalise=True).samples
-    except UnusableAudio:
-        return otherwise
-
-
-def at_speed(samples: np.ndarray, speed: float) -> np.ndarray:
-    return samples if speed == 1 else reconditioned(change_speed(samples.astype(np.float32), speed), samples)
+def at_speed(key: str, samples: np.ndarray, speeds: Sequence[float]) -> np.ndarray:
+    """At the one of `speeds` that falls to this clip."""
+    speed = speeds[int(digest(key), 16) % len(speeds)]
+    return samples if speed == 1 else levelled(change_speed(samples.astype(np.float32), speed))
 
 
 def clip_items(clips: Sequence[Clip]) -> list[Item]:
@@ -39,8 +35,6 @@ def clip_items(clips: Sequence[Clip]) -> list[Item]:
 
 
 def fit_frame_reduction(conf: Path, job: Path) -> Iterator[tuple[str, str]]:
-    from affectmap.extractors.whisper.encoder import Encoder
-
     settings = read_json(conf / "settings.json")
     encoder = Encoder(settings, "fast")
     encoded = (encoder.frames(samples) for _, samples in conditioned_audio(conf))
@@ -50,37 +44,57 @@ def fit_frame_reduction(conf: Path, job: Path) -> Iterator[tuple[str, str]]:
 
 
 def encode_clips(conf: Path, job: Path) -> Iterator[tuple[str, list[str]]]:
-    from affectmap.extractors.whisper.encoder import Encoder, pooled
-
     settings = read_json(conf / "settings.json")
     encoder, reduce = Encoder(settings, "fast"), Projection.load(Path(settings["reduction"]))
     with (job / "teacher.ark").open("wb") as output:
         for key, samples in conditioned_audio(job):
-            frames, active = encoder.frames(at_speed(samples, settings["speed"]))
+            frames, active = encoder.frames(at_speed(key, samples, settings["speeds"]))
             offsets = [ark.append(output, key, array) for array in (pooled(frames, active), reduce(frames))]
             yield key, [f"{output.name}:{offset}" for offset in offsets]
 
 
+def encode_damaged(conf: Path, job: Path) -> Iterator[tuple[str, str]]:
+    settings = read_json(conf / "settings.json")
+    encoder, damage = Encoder(settings["teacher"], "fast"), Damage(settings["damage"], settings["collections"])
+    with (job / "damaged.ark").open("wb") as output:
+        for key, samples in conditioned_audio(job):
+            damaged = damage(samples, np.random.default_rng(int(digest(key, settings["seed"]), 16)))
+            yield key, f"{output.name}:{ark.append(output, key, encoder.pooled(levelled(damaged)))}"
+
+
 def teacher_targets(
-    jobs: Jobs, clips: Sequence[Clip], teacher: dict[str, Any], speed: float, *, run: bool = True
+    jobs: Jobs, clips: Sequence[Clip], teacher: Mapping[str, Any], speeds: Sequence[float]
 ) -> list[list[str]]:
     """Where each clip's pooled states and reduced frames are stored."""
     # Chosen by checksum, so that one clip more or less seldom changes the sample and with it every target.
     sample = sorted(clips, key=lambda clip: clip.content)[:CLIPS_FOR_FRAME_REDUCTION]
     sample_digest = digest([clip.content for clip in sample])
-    settings = {name: teacher[name] for name in ("model", "revision", "layers", "frame_size")}
 
     def write_sample(conf: Path) -> None:
-        write_json(conf / "settings.json", settings)
+        write_json(conf / "settings.json", teacher)
         (conf / "wav.scp").write_text("".join(f"{number} {clip.wav}\n" for number, clip in enumerate(sample)))
 
-    fitting = Step("teacher-pca", f"{__name__}:fit_frame_reduction", settings, write_sample, memory_gb=4)
-    (reduction,) = jobs.map(fitting, [Item("frames", sample_digest, {})], run=run)
+    fitting = Step("teacher-pca", fit_frame_reduction, teacher, write_sample, memory_gb=4, code=TEACHER_CODE)
+    (reduction,) = jobs.map(fitting, [Item("frames", sample_digest, {})])
     encoding = Step(
         "teacher",
-        f"{__name__}:encode_clips",
-        (settings, sample_digest, speed),
-        lambda conf: write_json(conf / "settings.json", settings | {"reduction": reduction, "speed": speed}),
+        encode_clips,
+        (teacher, sample_digest, speeds),
+        lambda conf: write_json(conf / "settings.json", {**teacher, "reduction": reduction, "speeds": speeds}),
         split=in_small_jobs,
+        code=TEACHER_CODE,
     )
-    return jobs.map(encoding, clip_items(clips), run=run)
+    return jobs.map(encoding, clip_items(clips))
+
+
+def damaged_states(jobs: Jobs, clips: Sequence[Clip], settings: Mapping[str, Any]) -> list[str]:
+    """Where the pooled states of one damaged copy of each clip are stored."""
+    step = Step(
+        "teacher-damaged",
+        encode_damaged,
+        settings,
+        lambda conf: write_json(conf / "settings.json", settings),
+        split=in_small_jobs,
+        code=[*TEACHER_CODE, *DAMAGE_CODE],
+    )
+    return jobs.map(step, clip_items(clips))

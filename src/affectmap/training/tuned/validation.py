@@ -16,7 +16,7 @@ def validate(student: Student, examples: Examples, targets: np.ndarray) -> dict[
     """Fit a linear probe for emotion on training speakers, and score it on the held-out ones."""
     held_out = np.array([example.held_out for example in examples.listed])
     emotions = np.array([example.emotion for example in examples.listed])
-    train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
+    train, test = np.flatnonzero(~held_out & (emotions != "")), np.flatnonzero(held_out & (emotions != ""))
     train = train[:: -(-len(train) // MOST_CLIPS_FOR_THE_PROBE)]
     if not len(test):
         return {}
