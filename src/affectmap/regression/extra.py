@@ -40,7 +40,7 @@ class Rows(NamedTuple):
 
 
 def with_weak_targets(rows: Rows) -> Rows:
-    """Each anchor gets the mean rating of its emotion among these rows. Where no one rated that emotion, it stays NaN."""
+    """Each anchor gets the mean rating of its emotion among these rows, or NaN where no one rated it."""
     ratings, is_anchor = rows.ratings.copy(), rows.is_anchor
     for emotion in set(rows.emotions[is_anchor].tolist()) - {-1}:
         rated = np.ma.masked_invalid(ratings[(rows.emotions == emotion) & (rows.kinds == Kind.RATED)])

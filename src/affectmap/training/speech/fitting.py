@@ -14,10 +14,12 @@ from affectmap.training.speech.mixing import Material, Mixer
 from affectmap.training.speech.network import Network, export
 
 
-def fit_detector(material_folder: Path, settings: Mapping[str, Any], seed: int, checkpoint: Path, output: Path) -> None:
+def fit_detector(
+    tracks: Mapping[str, str], settings: Mapping[str, Any], seed: int, checkpoint: Path, output: Path
+) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    material, network = Material(material_folder), Network()
+    material, network = Material(tracks), Network()
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def losses_of(random: np.random.Generator) -> dict[str, Tensor]:

@@ -1,6 +1,6 @@
 """Training batches, mixed afresh for every step. Powers add, so mixing bands costs far less than mixing samples."""
 
-from pathlib import Path
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -17,11 +17,11 @@ LARGEST_SHIFT = 5  # bands
 class Material:
     """All tracks end to end, so that a layer of a mixture is a list of row numbers. Row 0 is silence."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, files: Mapping[str, str]) -> None:
         powers, labels = [torch.zeros(1, BANDS, dtype=torch.bfloat16)], [np.zeros(1, bool)]
         self._tracks, self._odds = {}, {}
         for kind in (*VOICES, *SOUNDS):
-            with np.load(folder / f"{kind}.npz") as stored:
+            with np.load(files[kind]) as stored:
                 lengths = stored["lengths"]
                 self._tracks[kind] = np.column_stack([sum(map(len, labels)) + np.cumsum(lengths) - lengths, lengths])
                 self._odds[kind] = np.cumsum(np.sqrt(lengths)) / np.sqrt(lengths).sum()
@@ -107,7 +107,9 @@ class Mixer:
         talkers = int(random.integers(5, 10))
         levels = np.repeat(-random.uniform(6, 30, len(crowded)) - 10 * np.log10(talkers), talkers)
         crowds = self._layer(self._voices(len(levels), (0,)), levels + random.uniform(-2, 2, len(levels)), 2)
-        power[crowded] += crowds.view(len(crowded), talkers, self._length, BANDS).sum(dim=1) * self._flutter(len(crowded)) ** random.uniform(0, 0.7)
+        power[crowded] += crowds.view(len(crowded), talkers, self._length, BANDS).sum(dim=1) * self._flutter(
+            len(crowded)
+        ) ** random.uniform(0, 0.7)
         eventful = self._some(0.35)
         power[eventful] += self._sounds([0.05, 0.75, 0.2], (20, 100, 200), random.uniform(-25, 5, len(eventful)))
         return power
