@@ -4,14 +4,18 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.optimize import nnls
 from sklearn.model_selection import GroupKFold
 
+from affectmap.regression.extra import Kind, Rows
+from affectmap.regression.intervals import HANDICAPS, handicaps_of
 from affectmap.regression.machine import half_width_of
 from affectmap.scale import HIGHEST, LOWEST
 
 INNER_FOLDS = 4
 MOST_ROWS_FOR_EVERY_FOLD = 2000
 FEWEST_ROWS_TO_HOLD_OUT = 20
+FEWEST_ROWS_TO_WIDEN = 100
 LARGEST_STRETCH = 1.6  # a regressor that has learnt little should not have its noise blown up
 
 
@@ -28,34 +32,51 @@ class HeldOut(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """For each dimension: score = stretch × prediction + offset, and the half width of its 90% interval."""
+    """For each dimension: score = stretch × prediction + offset, and its 90% interval (see `Regressors`)."""
 
     stretch: np.ndarray
     offset: np.ndarray
     half_width: np.ndarray
+    widening: np.ndarray
 
 
-def uncalibrated(dimensions: int) -> Calibration:
-    return Calibration(np.ones(dimensions), np.zeros(dimensions), np.full(dimensions, np.nan))
+def uncalibrated(count: int) -> Calibration:
+    return Calibration(np.ones(count), np.zeros(count), np.full(count, np.nan), np.zeros((count, len(HANDICAPS))))
 
 
-def inner_folds(groups: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    if len(set(groups)) < 2:
-        groups = np.arange(len(groups))
-    return GroupKFold(min(INNER_FOLDS, len(set(groups)))).split(groups, groups=groups)
+def inner_folds(rows: Rows) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Anchors always train, and a copy is on its original's side."""
+    rated = np.flatnonzero(rows.kinds == Kind.RATED)
+    groups = rows.groups[rated] if len(set(rows.groups[rated])) > 1 else rated
+    for _, test in GroupKFold(min(INNER_FOLDS, len(set(groups)))).split(groups, groups=groups):
+        is_tested = np.isin(rows.sources, rows.sources[rated[test]])
+        yield np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
 
 
-def hold_out(learn: Learner, embeddings: np.ndarray, groups: np.ndarray) -> HeldOut:
+def hold_out(learn: Learner, rows: Rows) -> HeldOut:
     """Predictions for speakers that the regressor has not met. In a large set, one fold gives enough of them."""
-    folds = list(inner_folds(groups))[: 1 if len(groups) > MOST_ROWS_FOR_EVERY_FOLD else None]
-    predictions = [learn(train).predict(embeddings[test]) for train, test in folds]
+    is_large = np.count_nonzero(rows.kinds == Kind.RATED) > MOST_ROWS_FOR_EVERY_FOLD
+    folds = list(inner_folds(rows))[: 1 if is_large else None]
+    predictions = [learn(train).predict(rows.embeddings[test]) for train, test in folds]
     return HeldOut(np.concatenate([test for _, test in folds]), np.concatenate(predictions))
 
 
-def calibrate(targets: np.ndarray, held_out: HeldOut) -> Calibration:
+def _interval(errors: np.ndarray, handicaps: np.ndarray) -> tuple[float, np.ndarray]:
+    """The half width for a clean sentence, and the share by which a unit of each handicap widens it."""
+    widening = np.zeros(len(HANDICAPS))
+    if (known := np.count_nonzero(handicaps, axis=0) >= FEWEST_ROWS_TO_WIDEN).any():
+        (base, *slopes), _ = nnls(np.column_stack([np.ones(len(errors)), handicaps[:, known]]), np.abs(errors))
+        widening[known] = np.divide(slopes, base) if base else 0
+    return half_width_of(errors / (1 + handicaps @ widening)), widening
+
+
+def calibrate(rows: Rows, held_out: HeldOut) -> Calibration:
     """A regressor pulls unseen speakers towards the mean. Stretch its scores back to the spread of the ratings."""
-    truth = targets[held_out.rows]
-    stretch = np.clip(truth.std(axis=0) / np.maximum(held_out.predictions.std(axis=0), 1e-9), 1, LARGEST_STRETCH)
-    offset = targets.mean(axis=0) * (1 - stretch)
-    residuals = (held_out.predictions * stretch + offset).clip(LOWEST, HIGHEST) - truth
-    return Calibration(stretch, offset, np.array([half_width_of(each) for each in residuals.T]))
+    truth, as_recorded = rows.ratings[held_out.rows], rows.kinds[held_out.rows] == Kind.RATED
+    spread = np.maximum(held_out.predictions[as_recorded].std(axis=0), 1e-9)
+    stretch = np.clip(truth[as_recorded].std(axis=0) / spread, 1, LARGEST_STRETCH)
+    offset = rows.ratings[rows.kinds == Kind.RATED].mean(axis=0) * (1 - stretch)
+    errors = (held_out.predictions * stretch + offset).clip(LOWEST, HIGHEST) - truth
+    handicaps = handicaps_of(rows.quality[held_out.rows])
+    half_width, widening = zip(*(_interval(each, handicaps) for each in errors.T), strict=True)
+    return Calibration(stretch, offset, np.array(half_width), np.array(widening))

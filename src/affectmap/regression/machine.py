@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from affectmap.regression import stored
+from affectmap.regression.intervals import handicaps_of, is_crowd
 from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST
 
 ROWS_AT_ONCE = 1024
@@ -32,7 +33,7 @@ def rbf_kernel(rows: np.ndarray, others: np.ndarray, gamma: float, other_terms: 
 
 
 def half_width_of(residuals: np.ndarray) -> float:
-    """The split-conformal half width: NaN with too few residuals to promise the coverage."""
+    """The size that 90% of residuals stay within, rounded up to the next one. NaN with too few to tell."""
     sizes = np.sort(np.abs(residuals[~np.isnan(residuals)]))
     rank = int(np.ceil((len(sizes) + 1) * COVERAGE))
     return float(sizes[rank - 1]) if rank <= len(sizes) else float("nan")
@@ -84,8 +85,9 @@ class Regressors:
     """Everything between an embedding and its scores."""
 
     machines: list[tuple[np.ndarray, Machine]]  # with the indices of the dimensions that each one predicts
-    half_width: np.ndarray  # of each dimension's 90% interval; NaN if unknown
+    half_width: np.ndarray  # of each dimension's 90% interval on a clean sentence; NaN if unknown
     familiarity: Familiarity
+    widening: np.ndarray | None = None  # for each dimension and handicap; with none, the width never changes
 
     def predict(self, embeddings: np.ndarray) -> np.ndarray:
         """Scores within the scale. A dimension that had no ratings is NaN."""
@@ -94,9 +96,20 @@ class Regressors:
             scores[:, dimensions] = machine.predict(embeddings)
         return scores.clip(LOWEST, HIGHEST)
 
+    def half_widths(self, embeddings: np.ndarray, quality: np.ndarray) -> np.ndarray:
+        """Beyond the edge of the familiar nothing was measured, so there the width simply grows with the distance."""
+        if self.widening is None:
+            return np.tile(self.half_width, (len(embeddings), 1))
+        strangeness = np.maximum(self.familiarity.distance(embeddings), 1)[:, None]
+        return self.half_width * (1 + handicaps_of(quality) @ self.widening.T) * strangeness
+
+    def is_unfamiliar(self, embeddings: np.ndarray, quality: np.ndarray) -> np.ndarray:
+        return (self.familiarity.distance(embeddings) > 1) | is_crowd(quality)
+
     def save(self, path: Path) -> None:
         machines = [vars(machine) | {"dimensions": dimensions} for dimensions, machine in self.machines]
-        stored.write_arrays(path, vars(self.familiarity) | {"half_width": self.half_width}, machines)
+        shared = vars(self.familiarity) | {"half_width": self.half_width, "widening": self.widening}
+        stored.write_arrays(path, shared, machines)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -105,6 +118,7 @@ class Regressors:
             [(arrays["dimensions"], _machine_of(arrays)) for arrays in machines],
             shared["half_width"],
             Familiarity(shared["centre"], shared["whitening"]),
+            shared.get("widening"),
         )
 
 

@@ -27,6 +27,8 @@ SHARED_ARRAYS = {
     "centre": ("feature",),  # an embedding x is familiar if ‖(x − centre) × whitening‖ ≤ 1
     "whitening": ("feature",),
 }
+# Where it is absent, intervals have one width. See `Regressors.half_widths`.
+OPTIONAL_ARRAYS = {"widening": ("dimension", "handicap")}
 # Those of each machine, named like '0.mean'. With z = (x − mean) / scale, and the support vectors s scaled alike,
 # it gives basis @ weights + intercept. The basis is exp(−gamma ‖z − s‖²) or, with a gamma of 0, z itself.
 MACHINE_ARRAYS = {
@@ -38,7 +40,7 @@ MACHINE_ARRAYS = {
     "weights": ("basis", "output"),
     "intercept": ("output",),
 }
-DIMENSION_COUNT = 3
+DIMENSION_COUNT, HANDICAP_COUNT = 3, 2
 
 Arrays = dict[str, np.ndarray]
 
@@ -82,10 +84,11 @@ def _take_machine(stored: Mapping[str, np.ndarray], prefix: str, features: int) 
 
 def read_arrays(path: Path) -> tuple[Arrays, list[Arrays]]:
     """The shared arrays, and each machine's."""
-    lengths = {"dimension": DIMENSION_COUNT}
+    lengths = {"dimension": DIMENSION_COUNT, "handicap": HANDICAP_COUNT}
     try:
         with np.load(path, allow_pickle=False) as stored:
-            shared = _take(stored, "", SHARED_ARRAYS, lengths)
+            present = {name: axes for name, axes in OPTIONAL_ARRAYS.items() if name in stored}
+            shared = _take(stored, "", SHARED_ARRAYS | present, lengths)
             prefixes = [name.removesuffix("dimensions") for name in stored if name.endswith(".dimensions")]
             return shared, [_take_machine(stored, prefix, lengths["feature"]) for prefix in prefixes]
     except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
@@ -93,7 +96,7 @@ def read_arrays(path: Path) -> tuple[Arrays, list[Arrays]]:
 
 
 def write_arrays(path: Path, shared: Mapping[str, Any], machines: list[dict[str, Any]]) -> None:
-    arrays = {name: shared[name] for name in SHARED_ARRAYS}
+    arrays = {name: shared[name] for name in SHARED_ARRAYS | OPTIONAL_ARRAYS if shared[name] is not None}
     for number, machine in enumerate(machines):
         arrays |= {f"{number}.{name}": machine[name] for name in MACHINE_ARRAYS}
     np.savez(path, allow_pickle=False, **arrays)

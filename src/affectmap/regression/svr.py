@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 import sklearn
 from sklearn.svm import SVR
 
 from affectmap.regression.machine import Machine, rbf_kernel
-
-ROWS_AT_ONCE = 4096
 
 
 class Shape(NamedTuple):
@@ -50,23 +47,3 @@ def fit_exactly(embeddings: np.ndarray, targets: np.ndarray, shape: Shape, costs
     weights = np.column_stack([column for column, _ in solutions])
     used = weights.any(axis=1)
     return Machine(mean, scale, gamma, embeddings[used], weights[used], np.array([each for _, each in solutions]))
-
-
-def fit_with_landmarks(
-    embeddings: np.ndarray, targets: np.ndarray, shape: Shape, costs: Sequence[float], count: int, seed: int
-) -> Machine:
-    """The same kernel in bounded memory: a Nyström expansion on `count` rows, fitted with squared error."""
-    scaled, mean, scale, gamma = scaled_with_gamma(embeddings, shape)
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(scaled))[:count])
-    landmarks, intercept = scaled[chosen], targets.mean(axis=0)
-    gram, moments, sums = np.zeros((len(chosen),) * 2), np.zeros((len(chosen), len(costs))), np.zeros(len(chosen))
-    for start in range(0, len(scaled), ROWS_AT_ONCE):
-        block = rbf_kernel(scaled[start : start + ROWS_AT_ONCE], landmarks, gamma)
-        gram += block.T @ block
-        moments += block.T @ (targets[start : start + ROWS_AT_ONCE] - intercept)
-        sums += block.sum(axis=0)
-    gram -= np.outer(sums, sums / len(scaled))  # centred, so that the intercept is not penalised
-    penalty = rbf_kernel(landmarks, landmarks, gamma) + 1e-6 * np.eye(len(chosen))
-    factors = {cost: scipy.linalg.cho_factor(gram + penalty / (2 * cost)) for cost in set(costs)}
-    weights = np.column_stack([scipy.linalg.cho_solve(factors[cost], moments[:, k]) for k, cost in enumerate(costs)])
-    return Machine(mean, scale, gamma, embeddings[chosen], weights, intercept - sums @ weights / len(scaled))
