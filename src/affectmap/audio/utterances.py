@@ -11,10 +11,15 @@ from affectmap.audio.listening import Channels, Listener, wanted_channels
 from affectmap.audio.source import UnusableAudio
 from affectmap.audio.speech import SHORTEST_SECONDS, frames_in, runs
 
-PAUSE = frames_in(0.5)  # this much without speech ends an utterance
+# The pause that ends an utterance shrinks as it goes on: an early one is more often a hesitation.
+AFTER_SECONDS, PAUSE_SECONDS = (2, 4, 8), (0.8, 0.55, 0.4)
 MARGIN = frames_in(0.2)
 LONGEST = frames_in(15)  # with its margins. The models learnt from sentences, and a mean over more says little
 SHORTEST_PART = frames_in(3)  # of speech that is cut for its length
+
+
+def _pause_after(frames: int) -> int:
+    return frames_in(float(np.interp(frames / FRAMES_PER_SECOND, AFTER_SECONDS, PAUSE_SECONDS)))
 
 
 class _Channel:
@@ -42,7 +47,7 @@ class _Channel:
         """None while it depends on what is still to come."""
         ahead = self._marks[: LONGEST + SHORTEST_PART]
         pauses = [(first, stop) for first, stop in runs(~ahead).tolist() if first]
-        ends = [first + MARGIN for first, stop in pauses if stop - first >= PAUSE]
+        ends = [first + MARGIN for first, stop in pauses if stop - first >= _pause_after(first)]
         if last and len(ahead) == len(self._marks):
             ends.append(min(len(ahead) - int(ahead[::-1].argmax()) + MARGIN, len(ahead)))
         if ends and ends[0] <= LONGEST:
