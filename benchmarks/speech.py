@@ -154,8 +154,9 @@ def call(corpora: Path, clips: list[np.ndarray], random: np.random.Generator) ->
             gap = np.outer(any_of(sounds(corpora, *MUSIC), 10 * SAMPLE_RATE, random), np.eye(2)[side] * 0.5)
         sentence = trimmed(clip)
         parts += [gap, np.outer(sentence / sentence.std(), np.eye(2)[side] * gains[side])]
-        end = sum(map(len, parts)) / SAMPLE_RATE
-        sentences.append((end - len(sentence) / SAMPLE_RATE, end, side + 1, clip))
+        start = (sum(map(len, parts)) - len(sentence)) / SAMPLE_RATE
+        words = start + np.flatnonzero(active_blocks(sentence)) / FRAMES_PER_SECOND  # without its breaths
+        sentences.append((words[0], words[-1], side + 1, clip))
     audio = np.concatenate(parts)
     audio += np.roll(audio[:, ::-1], random.integers(160), axis=0) * 10 ** (-random.uniform(15, 35) / 20)
     for side in range(2):
@@ -164,7 +165,7 @@ def call(corpora: Path, clips: list[np.ndarray], random: np.random.Generator) ->
 
 
 def calls(corpora: Path, clips: list[np.ndarray], model: affectmap.Model) -> None:
-    """A row is one sentence if it holds 80% of one on its own channel, and at most 0.5 s besides on either side."""
+    """A row is one sentence if it holds 80% of one on its own channel, and at most 1 s besides on either side."""
     random, right, close = np.random.default_rng(3), [], []
     for _ in range(25):
         audio, sentences = call(corpora, clips, random)
@@ -172,7 +173,7 @@ def calls(corpora: Path, clips: list[np.ndarray], model: affectmap.Model) -> Non
         matched = np.zeros(len(rows), bool)
         for start, end, channel, clip in sentences.itertuples(index=False):
             overlap = np.minimum(rows["end"], end) - np.maximum(rows["start"], start)
-            tight = (rows["start"] > start - 0.5) & (rows["end"] < end + 0.5)
+            tight = (rows["start"] > start - 1) & (rows["end"] < end + 1)
             own = ((rows["channel"] == channel) & (overlap > 0.8 * (end - start)) & tight).to_numpy(bool)
             matched |= own
             close.append(

@@ -7,7 +7,7 @@ from affectmap.audio.source import SAMPLE_RATE
 from affectmap.audio.spool import Samples, joined, parts_of
 
 SHORTEST_SECONDS = 0.25
-LIKELY, SURE = 0.3, 0.7
+LIKELY, SURE = 0.25, 0.72
 SURE_REACH = 3  # frames on each side that are averaged, so that one sure frame is not enough
 LIKELY_REACH = 30  # a likely frame is speech only this near to a sure one
 BRIDGE_REACH = 4  # gaps of up to twice this are stops and breaths, not pauses
