@@ -1,15 +1,13 @@
 """The stretches of speech in a user's recordings."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from affectmap.audio.cutting import cut_spans
 from affectmap.audio.decode import open_sound
 from affectmap.audio.listening import Channels, Stretch, speech_stretches
 from affectmap.audio.source import Sound, Span, UnusableAudio
 from affectmap.corpora.corpus import Utterance, assign_ids
-from affectmap.places import usable_cores
-from affectmap.prediction.batch import mapped, one_blas_thread
+from affectmap.parallel import in_parallel
 
 
 def _stretches_of(utterance: Utterance, channels: Channels, **shape: float) -> list[Stretch] | UnusableAudio:
@@ -33,14 +31,8 @@ def find_stretches(
     utterances: Sequence[Utterance], channels: Channels, jobs: int | None, *, shortest_pause: float, padding: float
 ) -> Iterator[list[Stretch] | UnusableAudio]:
     """One list, or one fault, for each input, in order."""
-    jobs = jobs or usable_cores()
-    with ThreadPoolExecutor(jobs) as pool, one_blas_thread():
-        yield from mapped(
-            pool,
-            lambda each: _stretches_of(each, channels, shortest_pause=shortest_pause, padding=padding),
-            utterances,
-            4 * jobs,
-        )
+    shape = {"shortest_pause": shortest_pause, "padding": padding}
+    return in_parallel(lambda index: _stretches_of(utterances[index], channels, **shape), range(len(utterances)), jobs)
 
 
 def recording_names(utterances: Sequence[Utterance]) -> list[str]:

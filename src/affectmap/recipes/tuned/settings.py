@@ -1,11 +1,11 @@
 """The settings of the tuned recipe, which egs/tuned/recipe.toml explains, and what it checks before any work."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from annotated_types import Len
 from typing_extensions import TypedDict
 
 from affectmap.extractors.extras import require_torch
+from affectmap.recipes.damage_settings import Damage
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.kind import BelowOne, Count, Kind, NotNegative, Number, Positive, Seeded, Share, Some, Whole
 from affectmap.recipes.selection import Holdings
@@ -59,20 +59,6 @@ Vad = TypedDict(
         "vad-frames-context": Whole,
     },
 )
-
-
-class Damage(TypedDict):
-    noise: list[str]
-    music: list[str]
-    voices: list[str]
-    rooms: list[str]
-    noise_share: Share
-    snr_db: Annotated[list[Number], Len(2, 2)]
-    room_share: Share
-    high_pass_share: Share
-    telephone_share: Share
-    band_limit_share: Share
-    mp3_share: Share
 
 
 class Network(TypedDict):
