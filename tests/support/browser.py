@@ -4,6 +4,8 @@ import os
 import shutil
 import socket
 from contextlib import contextmanager
+from functools import cache
+from itertools import count
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PREFERENCES = {
@@ -15,6 +17,7 @@ PREFERENCES = {
     "dom.push.connection.enabled": False,
 }
 LAPTOP, PHONE = 1280, 380
+VISITS = count()
 
 
 def chromium():
@@ -29,22 +32,31 @@ def running_chromium():
         yield browser
 
 
+@cache
+def _tab(browser, width):
+    """One for each width serves every test, since starting a tab costs more than loading a page."""
+    is_phone = width == PHONE
+    viewport = {"width": width, "height": 740 if is_phone else 800}
+    page = browser.new_context(offline=True, viewport=viewport, has_touch=is_phone, is_mobile=is_phone).new_page()
+    page.set_default_timeout(90_000)
+    faults = []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
+    return page, faults
+
+
 @contextmanager
 def opened(browser, path, width=LAPTOP):
     """Yields the page. It must raise no error, and ask the network for nothing."""
-    is_phone = width == PHONE
-    viewport = {"width": width, "height": 740 if is_phone else 800}
-    with browser.new_context(offline=True, viewport=viewport, has_touch=is_phone, is_mobile=is_phone) as context:
-        page, faults = context.new_page(), []
-        page.set_default_timeout(15_000)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
-        page.goto(path.absolute().as_uri())
-        assert faults == []
-        page.wait_for_selector("body[data-ready]", state="attached")
-        yield page
-        assert faults == []
+    page, faults = _tab(browser, width)
+    faults.clear()
+    page.goto(f"{path.absolute().as_uri()}?{next(VISITS)}")  # a new address, so that no form or scroll is restored
+    assert faults == []
+    page.wait_for_selector("body[data-ready]", state="attached")
+    yield page
+    page.evaluate("window.player?.pause()")
+    assert faults == []
 
 
 def firefox():

@@ -38,9 +38,7 @@ def made_up_row(file, start, end, scores, **others):
 
 
 def made_up_table(rows):
-    return as_table(rows, [name for name in COLUMNS if name != "text"]).assign(
-        text=[row["text"] for row in rows], channel=[row["channel"] for row in rows]
-    )
+    return as_table(rows, COLUMNS)
 
 
 def cells(page, column):

@@ -26,7 +26,7 @@ MOST_CHOICES = 2000  # in a filter; the search box finds the values of a column 
 MOST_COLOURS = 24
 MOST_DECODED_SECONDS = 30 * 3600  # for waveforms; the timelines of later recordings go without
 MOST_PEAKS = 1_000_000  # in all of a page's waveforms; beyond it they get coarser
-ALWAYS_FILTERS = ("corpus", "emotion", "speaker", "channel", "status")
+ALWAYS_FILTERS = ("corpus", "emotion", "predicted", "speaker", "channel", "status")
 NEVER_FILTERS = ("text", "reason", "utterance")
 RECIPE_REMEDY = "embed_audio = true under [report]"
 
@@ -42,7 +42,7 @@ class Measure(NamedTuple):
 
 def scores_in(rows: pd.DataFrame) -> list[Measure]:
     """The dimensions that have scores. Relative scores lead where there are any."""
-    absolute = [name for name in DIMENSIONS if rows[name].notna().any()]
+    absolute = [name for name in DIMENSIONS if name in rows and rows[name].notna().any()]
     relative = [f"relative_{name}" for name in absolute if f"relative_{name}" in rows]
     relative = [name for name in relative if rows[name].notna().any()]
     reach = float(max(np.ceil(rows[relative].abs().max().max()), 1)) if relative else 0
@@ -69,7 +69,7 @@ def _numbers(values: pd.Series, decimals: int) -> list[float | None]:
 def _measure(rows: pd.DataFrame, measure: Measure) -> dict[str, Any]:
     column, decimals = measure.column, measure.decimals
     low, high = interval_of(rows, column) or (None, None)
-    rated = rows.get(f"rated_{column}")
+    rated = rows.select_dtypes("number").get(f"rated_{column}")
     series = {"values": rows[column], "low": low, "high": high, "rated": rated}
     return {
         "name": column.replace("_", " "),

@@ -23,10 +23,10 @@ LANE = ["file", "speaker", "channel"]
 def _with_lanes(rows: pd.DataFrame) -> pd.DataFrame:
     """The scored rows, each with the name of its recording, speaker and channel."""
     names = short_names(rows["file"].unique())
-    rows = rows[rows["status"] == "ok"].reindex(columns=rows.columns.union(LANE, sort=False))
+    rows = rows[rows["status"] == "ok"]
     has_channels = rows.groupby("file")["channel"].transform("nunique") > 1
     lanes = [
-        ", ".join(filter(None, [names[file], speaker, f"channel {channel:.0f}" if is_named else ""]))
+        ", ".join(filter(None, [names[file], speaker, f"channel {channel}" if is_named else ""]))
         for file, speaker, channel, is_named in rows[LANE].assign(is_named=has_channels).itertuples(index=False)
     ]
     return rows.assign(lane=lanes, name=rows["file"].map(names))

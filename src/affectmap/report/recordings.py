@@ -6,16 +6,15 @@ import pandas as pd
 
 from affectmap import __version__
 from affectmap.corpora.catalogue import title_of
-from affectmap.prediction.rows import COLUMNS, RELATIVE
+from affectmap.prediction.results.summary import summarise
+from affectmap.prediction.rows import COLUMNS, PERSON, RELATIVE
 from affectmap.regression.model_folder import ModelFolder
 from affectmap.report.blocks import Headline
 from affectmap.report.document import Document
 from affectmap.report.explorer import explorer, scores_in
 from affectmap.report.names import short_names, with_short_names
-from affectmap.report.recording_figures import recordings_map, timelines, write_plot
+from affectmap.report.recording_figures import recordings_map, timelines
 from affectmap.scale import HIGHEST, LOWEST
-
-__all__ = ["write_plot", "write_report"]
 
 MOST_TABLE_ROWS = 500
 LABELS = ["speaker", "channel", "status", "text", "reason"]
@@ -26,19 +25,20 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def _means(rows: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
-    """Weighted by the seconds of speech."""
-    weights, by = rows["speech_seconds"], [rows[key] for key in keys]
-    sums = rows[columns].mul(weights, axis=0).groupby(by, sort=False, dropna=False).sum(min_count=1)
-    return sums / rows[columns].notna().mul(weights, axis=0).groupby(by, sort=False, dropna=False).sum()
+def _means(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """What `--summary` gives, for the scored rows that agree in `keys`."""
+    scored = rows[rows["status"] == "ok"]
+    listed = scored.astype(object).where(scored.notna(), None).to_dict("records")
+    return pd.DataFrame(summarise((row | {PERSON: tuple(row[key] for key in keys)} for row in listed), "speaker"))
 
 
 def _summary(document: Document, rows: pd.DataFrame, model: ModelFolder) -> None:
     scored, headlines = rows[rows["status"] == "ok"], []
     leading = [measure for measure in scores_in(rows) if measure.leads]
     is_relative = any(measure.column in RELATIVE for measure in leading)
+    means = _means(rows, [])
     for column, limits, *_ in leading:
-        mean = _means(scored, ["status"], [column]).iloc[0, 0]
+        mean = means[column][0]
         (low, high), (least, most) = limits or (LOWEST, HIGHEST), ENDS[column.removeprefix("relative_")]
         scale = f"− is more {least}\n+ is more {most}" if is_relative else f"1 is {least}\n5 is {most}"
         value = f"{mean:+z.2f}" if is_relative else f"{mean:.2f}"
@@ -64,17 +64,15 @@ def _summary(document: Document, rows: pd.DataFrame, model: ModelFolder) -> None
 def _means_table(document: Document, rows: pd.DataFrame) -> None:
     scored = rows[rows["status"] == "ok"]
     keys = ["file"] * bool(scored["file"].duplicated().any()) + ["speaker"] * bool((scored["speaker"] != "").any())
-    if "channel" in scored and (scored.groupby("file")["channel"].nunique() > 1).any():
+    if (scored.groupby("file")["channel"].nunique() > 1).any():
         keys.append("channel")
-    groups = scored.groupby(keys, sort=False, dropna=False) if keys else None
-    if groups is None or not 1 < groups.ngroups <= MOST_TABLE_ROWS:
+    if not keys or not 1 < len(scored[keys].drop_duplicates()) <= MOST_TABLE_ROWS:
         return
-    table = _means(scored, keys, [measure.column for measure in scores_in(rows)]).assign(
-        **{"speech, s": groups["speech_seconds"].sum(), "rows": groups.size(), "unfamiliar": groups["unfamiliar"].sum()}
-    )
+    counts = {"speech_seconds": "speech, s", "rows": "rows", "unfamiliar_rows": "unfamiliar"}
+    table = _means(rows, keys)[[*keys, *(measure.column for measure in scores_in(rows)), *counts]]
     document.heading("Means")
     caption = "Scores weighted by the time of speech, the rows behind them, and how many of those are unfamiliar."
-    document.table("means", caption, table.reset_index().rename(columns=lambda name: name.replace("_", " ")), 2)
+    document.table("means", caption, table.rename(columns=lambda name: counts.get(name, name.replace("_", " "))), 2)
 
 
 def _unscored_table(document: Document, rows: pd.DataFrame) -> None:
@@ -85,12 +83,7 @@ def _unscored_table(document: Document, rows: pd.DataFrame) -> None:
     document.table("skipped", f"The rows with no score, and why.{cut}", table.head(MOST_TABLE_ROWS))
 
 
-def write_report(
-    rows: pd.DataFrame, path: Path, model: ModelFolder, *, embed_audio: bool, channel: int | None = None
-) -> None:
-    if "channel" not in rows:
-        rows = rows.assign(channel=channel)
-    rows = rows.astype({"channel": "Int64"})
+def write_report(rows: pd.DataFrame, path: Path, model: ModelFolder, *, embed_audio: bool) -> None:
     names = short_names(rows["file"].unique())
     document = Document(f"{next(iter(names.values())) if len(names) == 1 else 'Recordings'} in emotional space")
     if model.synthetic:
@@ -98,7 +91,7 @@ def write_report(
     _summary(document, rows, model)
     if measures := scores_in(rows):
         document.heading("Explore")
-        carried = [name for name in rows if name not in (*COLUMNS, *RELATIVE, *LABELS, "model", "model_version")]
+        carried = [name for name in rows if name not in (*COLUMNS, *RELATIVE)]
         noted = rows.assign(status=rows["status"].mask(rows["unfamiliar"].fillna(False), "unfamiliar"))
         labels = [*LABELS[:-1], *carried, "reason", "utterance"]
         document.add(explorer(noted, measures, labels, path, embed_audio=embed_audio, how_to_embed="--embed-audio"))

@@ -6,7 +6,7 @@ export const everyRow = d3.range(start.length);
 export const leading = measures.filter((measure) => measure.leads);
 export const labelled = (name) => labels.find((label) => label.name === name);
 export const textOf = (label, row) => label?.names[label.codes[row]] ?? "";
-export const isScored = (row) => measures.some(({ values }) => values[row] !== null);
+export const isScored = (row) => !measures.length || measures.some(({ values }) => values[row] !== null);
 
 export const rowsOfFile = files.names.map(() => []);
 for (const row of everyRow) rowsOfFile[files.codes[row]].push(row);

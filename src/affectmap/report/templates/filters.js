@@ -21,7 +21,7 @@ form.on("submit", () => d3.event.preventDefault()).on("reset", () => {
   state.words = [];
   for (const facet of facets) Object.assign(facet, { only: null, hidden: new Set() });
   refilter();
-  document.getElementById("map").focus({ preventScroll: true }); // the button has just hidden itself
+  (menus.node() ?? document.getElementById("search")).focus({ preventScroll: true }); // the button has just hidden itself
 });
 
 events.on("filter.filters", () => {

@@ -4,7 +4,7 @@ import { clock, end, everyRow, figure, files, isPart, labels, measures, nameOf, 
 import { colourOf, events, play, state } from "state";
 
 const PAGE_LENGTH = 14;
-const BEFORE_THE_SCORES = ["emotion", "speaker"];
+const BEFORE_THE_SCORES = ["emotion", "predicted", "speaker"];
 
 // A column has the `value` that is saved, the `text` that is shown, and the `key` that sorts it.
 const ofLabel = (label, name = label.name) => ({ name, value: (row) => textOf(label, row), key: (row) => (textOf(label, row) ? label.codes[row] : null) });

@@ -177,7 +177,7 @@ function drawMeasures() {
   });
 }
 
-if (hasParts) {
+if (hasParts && leading.length) {
   makeInteractive(host, { rowAt, rowToward, zoomBy, buttons: d3.selectAll("#timeline-view [data-zoom]") });
   drawMeasures();
   menu.addEventListener("change", () => open(Number(menu.value)));
