@@ -59,9 +59,11 @@ class Detector:
         from affectmap.graph import Graph, open_session
 
         graph, number = Graph(), np.float32
-        power = graph.input("power", 4)
-        reach = {"kernel_shape": [2 * LEVEL_FRAMES + 1, 1], "pads": [LEVEL_FRAMES, 0] * 2}
-        level = graph.add("Max", graph.add("MaxPool", graph.add("ReduceSum", power, [3]), **reach), number(TINY))
+        # Time becomes the last axis, along which ONNX Runtime's convolutions are vectorised.
+        power = graph.add("Transpose", graph.input("power", 4), perm=[0, 1, 3, 2])
+        reach = {"kernel_shape": [1, 2 * LEVEL_FRAMES + 1], "pads": [0, LEVEL_FRAMES] * 2}
+        total = graph.add("MaxPool", graph.add("ReduceSum", power, [2]), domain="", **reach)
+        level = graph.add("Max", total, number(TINY))
         value = graph.add("Log", graph.add("Add", graph.add("Div", power, level), number(FLOOR)))
         value = graph.add("Add", graph.add("Mul", value, number(LOG_SCALE)), number(LOG_OFFSET))
         with np.load(weights, allow_pickle=False) as stored:
@@ -69,7 +71,9 @@ class Detector:
 
             def convolved(source: str, **shape: tuple[int, ...]) -> str:
                 layer = next(numbers)
-                return graph.add("Conv", source, stored[f"{layer}.weight"], stored[f"{layer}.bias"], domain="", **shape)
+                weight, bias = stored[f"{layer}.weight"].swapaxes(2, 3), stored[f"{layer}.bias"]
+                turned = {name: sizes[::-1] for name, sizes in shape.items()}
+                return graph.add("Conv", source, weight, bias, domain="", **turned)
 
             for _, _, strides, pads in FRONT:
                 value = graph.add("Relu", convolved(value, strides=strides, pads=pads * 2))
@@ -80,7 +84,7 @@ class Detector:
 
     def _of_block(self, power: np.ndarray) -> np.ndarray:
         paired = np.concatenate([power, power[-1:]]) if len(power) % 2 else power
-        return self._session.run(None, {"power": paired[None, None]})[0][0, :, :, 0].T.ravel()[: len(power)]
+        return self._session.run(None, {"power": paired[None, None]})[0][0, :, 0].T.ravel()[: len(power)]
 
     def of_power(self, power: Samples) -> np.ndarray:
         """Long audio goes through in overlapping blocks, which bounds the memory and changes no frame."""
