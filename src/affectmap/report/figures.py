@@ -1,4 +1,4 @@
-"""Figures of the activation-valence plane."""
+"""The still figures that recipes share."""
 
 import io
 import warnings
@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 import matplotlib
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from affectmap.corpora.catalogue import title_of
 from affectmap.corpora.emotions import PAPER_EMOTIONS
-from affectmap.report.style import MARKERS, PLAIN, colours_of, in_usual_order
+from affectmap.report.style import DIMENSION_COLOURS, MARKERS, PLAIN, colours_of, in_usual_order
 
 DOTS_PER_INCH = 150
 LOWEST_CONTOUR = 0.3  # as in the paper
@@ -138,4 +140,33 @@ def centroid_map(centroids: pd.DataFrame) -> Figure:
         shapes.append(Line2D([], [], color="black", marker=marker, markerfacecolor="none", linestyle="", label=label))
     frame_the_plane(axes)
     emotion_legend(figure, list(palette), shapes)
+    return figure
+
+
+def confusions(matrices: Mapping[str, pd.DataFrame]) -> Figure:
+    figure, all_axes = panels(len(matrices), columns=2, size=(4.3, 4), legend_width=0)
+    for axes, (title, matrix) in zip(all_axes, matrices.items(), strict=True):
+        most, ticks = matrix.sum(axis=1).max(), range(len(matrix))
+        axes.imshow(matrix.to_numpy(float), cmap="Blues", vmin=0, vmax=most)
+        for (row, column), count in np.ndenumerate(matrix):
+            axes.text(
+                column, row, count or "", ha="center", va="center", color="white" if count > most / 2 else "black"
+            )
+        axes.set_xticks(ticks, matrix.columns, rotation=40, ha="right")
+        axes.set(yticks=ticks, yticklabels=matrix.index, title=title, xlabel="answer", ylabel="label")
+    return figure
+
+
+def curves(scores: pd.DataFrame, across: str, measure: str) -> Figure:
+    """A line for each dimension, in a band where `scores` has `low` and `high`."""
+    figure, (axes,) = panels(1, size=(5.2, 3.4), legend_width=1.4)
+    for dimension, rows in scores.groupby("dimension", sort=False):
+        colour = DIMENSION_COLOURS.get(str(dimension), PLAIN)
+        axes.plot(rows[across], rows[measure], "o-", color=colour, markersize=4, label=dimension)
+        if "low" in rows:
+            axes.fill_between(rows[across], rows["low"], rows["high"], color=colour, alpha=0.12, linewidth=0)
+    axes.set(xlabel=across, ylabel=measure.upper())
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(color="0.92")
+    figure.legend(loc="outside right center", frameon=False)
     return figure

@@ -4,7 +4,6 @@ import pandas as pd
 
 from affectmap.corpora.catalogue import title_of
 from affectmap.evaluation.centroids import comparable
-from affectmap.evaluation.scores import PROTOCOLS
 from affectmap.places import RECIPE_TREE
 
 PAPER_DIMENSIONS = ("valence", "activation", "dominance")
@@ -32,19 +31,14 @@ def _beside_published(
     return table
 
 
-def claim_of(row: pd.Series) -> str:
-    """What a score's protocol kept apart."""
-    return row.get("claim") or PROTOCOLS[row["protocol"]]
-
-
 def score_rows(scores: pd.DataFrame, leading: list[str]) -> pd.DataFrame:
     """One row for each value of the `leading` columns, with a CCC and an MAE for each dimension."""
     rows = []
     scores = scores if "ccc_low" in scores else scores.assign(ccc_low=float("nan"), ccc_high=float("nan"))
     for key, part in scores.groupby(leading, sort=False):
         row: dict[tuple[str, str], object] = {("", name): value for name, value in zip(leading, key, strict=True)}
-        if "protocol" in leading:
-            row["", "protocol"] = f"{row['', 'protocol']} ({claim_of(part.iloc[0])})"
+        if "claim" in part:
+            row["", "protocol"] = f"{row['', 'protocol']} ({part['claim'].iloc[0]})"
         row["", "n"] = part["n"].max()
         for each in part.itertuples():
             row[each.dimension, "CCC"] = with_interval(each.ccc, each.ccc_low, each.ccc_high)
@@ -67,8 +61,8 @@ def _matrix(cells: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([rows[key] for key in order], columns=[("", "train"), ("", "dim."), *tests])
 
 
-def table2(scores: pd.DataFrame) -> pd.DataFrame:
-    return _matrix(scores[scores["protocol"] == "random"])
+def table2(scores: pd.DataFrame, protocol: str = "random") -> pd.DataFrame:
+    return _matrix(scores[scores["protocol"] == protocol])
 
 
 def table2_beside_published(scores: pd.DataFrame) -> pd.DataFrame:
@@ -82,8 +76,9 @@ def table2_beside_published(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def corpus_label(corpus: str, rows: pd.DataFrame) -> str:
-    is_development = "development" in rows and rows["development"].any()
-    return title_of(corpus) + (" (seen)" if rows["seen"].any() else " (development)" if is_development else "")
+    return title_of(corpus) + (
+        " (seen)" if rows["seen"].any() else " (development)" if rows["development"].any() else ""
+    )
 
 
 def table3(distances: pd.DataFrame, main: str) -> pd.DataFrame:

@@ -1,6 +1,6 @@
-"""The counterparts of Lui's Figures 1 to 3, and confusion matrices."""
+"""The counterparts of Lui's Figures 1 to 3."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -33,18 +33,4 @@ def product_distribution(clips: pd.DataFrame, emotions: Sequence[str]) -> Figure
     axes.set(xticks=range(len(emotions)), xticklabels=emotions, ylabel="LFPC_ps", yscale="log")
     axes.yaxis.set_major_formatter("{x:g}")
     axes.tick_params(which="minor", labelleft=False)
-    return figure
-
-
-def confusions(matrices: Mapping[str, pd.DataFrame]) -> Figure:
-    figure, all_axes = panels(len(matrices), columns=2, size=(4.3, 4), legend_width=0)
-    for axes, (title, matrix) in zip(all_axes, matrices.items(), strict=True):
-        most, ticks = matrix.sum(axis=1).max(), range(len(matrix))
-        axes.imshow(matrix.to_numpy(float), cmap="Blues", vmin=0, vmax=most)
-        for (row, column), count in np.ndenumerate(matrix):
-            axes.text(
-                column, row, count or "", ha="center", va="center", color="white" if count > most / 2 else "black"
-            )
-        axes.set_xticks(ticks, matrix.columns, rotation=40, ha="right")
-        axes.set(yticks=ticks, yticklabels=matrix.index, title=title, xlabel="answer", ylabel="acted")
     return figure

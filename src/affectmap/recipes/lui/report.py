@@ -16,6 +16,7 @@ from affectmap.recipes.provenance import describe_run, left_out_facts
 from affectmap.report.blocks import Headline
 from affectmap.report.document import PAGE, Document
 from affectmap.report.explorer import Measure, explorer
+from affectmap.report.figures import confusions
 
 
 def _summary(document: Document, experiment: Experiment, tables: dict[str, pd.DataFrame], corpus: str) -> None:
@@ -42,10 +43,9 @@ def _summary(document: Document, experiment: Experiment, tables: dict[str, pd.Da
 def _explore(document: Document, experiment: Experiment, clips: pd.DataFrame) -> None:
     measures = [Measure("energy", None, 4), Measure("dominance", None, 3), Measure("valence", None, 0)]
     measures.append(Measure("lfpc_ps", None, 5, leads=False))
-    rows = clips if "file" in clips else clips.assign(file=clips["utterance"])
     document.heading("Explore")
-    labels = ["emotion", "speaker", "utterance"]
-    document.add(explorer(rows, measures, labels, experiment.results / PAGE, embed_audio=False))
+    labels, embed_audio = ["emotion", "speaker", "utterance"], experiment.settings["report"]["embed_audio"]
+    document.add(explorer(clips, measures, labels, experiment.results / PAGE, embed_audio=embed_audio))
 
 
 def _verdicts(document: Document, verdicts: pd.DataFrame) -> None:
@@ -132,7 +132,7 @@ def report(experiment: Experiment, out: Path) -> None:
     document.table("classification", f"{titles['main']}, {len(tables['axes'])} {caption}", tables["classification"])
     features = tables["classification"]["features"].unique()
     matrices = {name: _matrix(tables["confusion"], name, "svm", "speaker") for name in features}
-    document.picture("confusion", "The seven-class linear SVM on held-out speakers.", figures.confusions(matrices))
+    document.picture("confusion", "The seven-class linear SVM on held-out speakers.", confusions(matrices))
     if "ratings" in tables:
         document.table(
             "ratings",

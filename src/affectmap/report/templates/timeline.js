@@ -15,7 +15,7 @@ const svg = host.select("svg");
 const [menu, scroller] = ["recording", "scroll"].map((name) => document.getElementById(`timeline-${name}`));
 const zoom = zoomable(host, draw);
 const switchedOff = new Set();
-const hasTimes = (row) => start[row] !== null && end[row] !== null;
+const hasTimes = (row) => start[row] !== null && end[row] !== null && end[row] >= start[row];
 const isDrawn = (row) => files.codes[row] === file && state.isShown[row] && hasTimes(row);
 let file = null;
 let waves, lanes, laneHeight, seconds, width, whole, x, time = null;
