@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from affectmap.recipes.data import Needs, prepare_data
+from affectmap.recipes.mapping.extra_data import extra_data
 from affectmap.recipes.mapping.sets import require_trainable
 from affectmap.recipes.scripts import exp_argument, open_experiment, run_script
 
@@ -17,7 +18,7 @@ def main(exp: Path) -> None:
     For a data directory of your own, use steps/condition.sh.
     """
     experiment = open_experiment(exp)
-    prepare_data(experiment, Needs.of(experiment), check=partial(require_trainable, experiment))
+    prepare_data(experiment, Needs.of(experiment), partial(require_trainable, experiment), extra_data)
 
 
 run_script(main)
