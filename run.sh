@@ -15,7 +15,8 @@ help_message="Usage: ./run.sh [options]
   --corpora DIR     holds one folder for each corpus
   --work DIR        gets data/, exp/ and store/ (default: the current folder)
   --name NAME       the experiment's folder in exp/ (default: the recipe's name)
-  --extractor X     tuned, whisper, voxceleb, lfpc, or a folder with a final.raw
+  --extractor X     tuned, whisper, voxceleb, lfpc, egemaps, hf:NAME[@LAYER,...], or a folder with a final.raw
+  --embeddings F    your own vectors in place of an extractor: an scp, an ark, an .npz or a CSV file
   --engine NAME     kaldi (default) or native
   --nj N            jobs at once (default: the number of cores)
   --cmd LAUNCHER    local, slurm, sge, or your own run.pl (default: see cmd.sh)
@@ -56,8 +57,13 @@ if [[ $engine == kaldi ]]; then # the native engine starts from the audio
     cached steps/compute_vad.sh "${job_options[@]}" "${data[@]}"
 fi
 
-stage 3 "x-vectors: data/<corpus> → xvectors/<corpus>/xvector.scp" \
-  cached steps/extract_xvectors.sh "${job_options[@]}" --engine "$engine" "$extractor" "${data_and_xvectors[@]}"
+if [[ -z $embeddings ]]; then
+  stage 3 "x-vectors: data/<corpus> → xvectors/<corpus>/xvector.scp" \
+    cached steps/extract_xvectors.sh "${job_options[@]}" --engine "$engine" "$extractor" "${data_and_xvectors[@]}"
+else
+  stage 3 "your vectors: $embeddings → xvectors/<corpus>/xvector.scp" \
+    cached local/import_vectors.py "$embeddings" "${data_and_xvectors[@]}"
+fi
 
 stage 4 "train SVR: xvector.scp, utt2{activation,valence,dominance} → splits/, model/" \
   cached local/train_svr.py "$exp" "${data_and_xvectors[@]}"

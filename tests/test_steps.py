@@ -171,7 +171,7 @@ def test_any_xvector_scp_gives_scikit_learns_scores_and_no_model(tmp_path):
             "train_svr.py", "--config", "plain.toml", "--nj", "1", "out", data, "x.scp", cwd=tmp_path, **options
         )
 
-    assert "'s0-1' has 4 values, and most have 5" in train([vectors[0], vectors[1, :4], *vectors[2:]], status=1).stderr
+    assert "'s0-1': another length" in train([vectors[0], vectors[1, :4], *vectors[2:]], status=1).stderr
     assert "no model folder" in train(vectors).stderr
     local("predict.py", tmp_path / "out")
     found = pd.read_csv(tmp_path / "out/results/predictions.csv").query("speaker == 's2'")["valence"]

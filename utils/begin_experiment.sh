@@ -5,7 +5,7 @@ planned=$("$affectmap_python" "$root/utils/plan_experiment.py" \
   "recipe=$recipe" "stage=$stage" "stop_stage=$stop_stage" "work=$work" "name=$name" "corpora=$corpora" \
   "train=$train" "test=$test" "extractor=$extractor" "embeddings=$embeddings" "engine=$engine" \
   "regressor=$regressor" "seed=$seed" "config=$config" "nj=$nj" "cmd=$cmd")
-eval "$planned" # sets exp, work, extractor, engine, nj, own_stages and record
+eval "$planned" # sets exp, work, extractor, embeddings, engine, nj, own_stages and record
 
 # The lock belongs to this descriptor, so the system frees it when the run ends, however it ends.
 exec 9>>"$exp/.affectmap/run.lock"

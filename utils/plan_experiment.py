@@ -18,6 +18,7 @@ with reported():
         "exp": experiment.folder,
         "work": experiment.work,
         "extractor": experiment.extractor_folder,
+        "embeddings": experiment.options.get("embeddings", ""),
         "engine": experiment.engine,
         "nj": experiment.nj,
         "own_stages": recipe.stages or "",

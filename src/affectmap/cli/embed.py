@@ -55,7 +55,9 @@ def _write(
 
 @click.command()
 @paths_argument
-@click.option("--extractor", default="tuned", help="tuned (default), voxceleb, whisper, lfpc, or a folder.")
+@click.option(
+    "--extractor", default="tuned", help="tuned (default), voxceleb, whisper, lfpc, egemaps, hf:NAME, or a folder."
+)
 @click.option("--engine", type=click.Choice(["kaldi", "native"]), default="native", help="Default: native.")
 @click.option("--precision", type=click.Choice(["fp32", "fast"]), default="fp32", help="Default: fp32.")
 @channel_option

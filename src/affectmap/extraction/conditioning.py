@@ -60,7 +60,14 @@ class Conditioned:
     data: DataDir
     set_aside: DataDir
     clips: list[Clip]
-    normalise: bool
+    normalise: bool | None
+
+    @classmethod
+    def without_audio(cls, data: DataDir) -> Self:
+        """For vectors that a user brings: no recording is opened, and none need exist."""
+        seconds = data["utt2dur"]
+        clips = [Clip(each, seconds=float(seconds.get(each.id, 0))) for each in origins_of(data)]
+        return cls(data, DataDir({}), clips, None)
 
     @classmethod
     def of(cls, labels: dict[str, Table], clips: list[Clip], work: Path, normalise: bool) -> Self:
@@ -87,7 +94,8 @@ class Conditioned:
         with Owned(folder).publishing("data", keep_deletions=bool(earlier_stage()), yielding=yielding) as draft:
             self.data.write(draft)
             write_about(draft, about)
-            write_text(draft / CONDITION_CONF, f"--normalise={str(self.normalise).lower()}\n")
+            if self.normalise is not None:
+                write_text(draft / CONDITION_CONF, f"--normalise={str(self.normalise).lower()}\n")
             if self.set_aside.utterances:
                 self.set_aside.write(draft / SET_ASIDE)
         drop_stale_features(folder)

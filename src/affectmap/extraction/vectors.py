@@ -64,6 +64,7 @@ def _natively(jobs: Jobs, datas: Sequence[DataDir], extractor: Extractor) -> lis
     raw = [data for data in datas if not is_ready(data)]
     made = dict(zip(map(id, raw), condition_data(jobs, raw, extractor.normalise) if raw else (), strict=True))
     step = Step("embedding", embed_clips, extractor.checksum, extractor.copy_to, code=extractor.code)
+    step.memory_gb = extractor.memory_gb
     ready = (made[id(data)].data if id(data) in made else data for data in datas)
     found = map_each(jobs, step, (audio_items(data).values() for data in ready))
     for data, results in zip(datas, found, strict=True):

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from affectmap.errors import AffectmapError, unknown
+from affectmap.extractors.egemaps.extractor import EgemapsExtractor
+from affectmap.extractors.huggingface.extractor import PREFIX, HuggingFaceExtractor
 from affectmap.extractors.lfpc.extractor import LfpcExtractor
 from affectmap.extractors.protocol import ENGINES, Extractor
 from affectmap.extractors.stored import DESCRIPTION, read_description
@@ -10,8 +12,11 @@ from affectmap.extractors.whisper.extractor import WhisperExtractor
 from affectmap.extractors.xvector.extractor import XvectorExtractor
 from affectmap.places import BUNDLED_MODELS
 
-KINDS: dict[str, type[Extractor]] = {each.kind: each for each in (XvectorExtractor, WhisperExtractor, LfpcExtractor)}
-NAMES = ("tuned", "whisper", "voxceleb", "lfpc")
+KINDS: dict[str, type[Extractor]] = {
+    each.kind: each
+    for each in (XvectorExtractor, WhisperExtractor, LfpcExtractor, EgemapsExtractor, HuggingFaceExtractor)
+}
+NAMES = ("tuned", "whisper", "voxceleb", "lfpc", "egemaps")
 
 
 def open_extractor(folder: Path) -> Extractor:
@@ -34,13 +39,15 @@ def choose_engine(extractor: Extractor, engine: str | None) -> str:
 
 def find_extractor(name: str | Path) -> Extractor:
     """Open an extractor by name or folder. A model's folder, or an unpacked Kaldi archive, will do too."""
+    if isinstance(name, str) and name.startswith(PREFIX):
+        return HuggingFaceExtractor.named(name)
     if name == "voxceleb":
         from affectmap.extractors.xvector.public_model import fetch_public_model
 
         return XvectorExtractor(fetch_public_model(), "voxceleb")
     folder = BUNDLED_MODELS / name if name in NAMES else Path(name).absolute()
     if not folder.is_dir():
-        raise AffectmapError(f"the extractor '{name}' is neither a folder nor one of: {', '.join(NAMES)}.")
+        raise AffectmapError(f"the extractor '{name}' is neither a folder nor one of: {', '.join(NAMES)}, hf:NAME.")
     if not (folder / "final.raw").exists():
         inside = [*folder.glob("extractor"), *(path.parent for path in folder.glob("exp/*/final.raw"))]
         folder = inside[0] if len(inside) == 1 else folder

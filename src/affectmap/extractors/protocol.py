@@ -37,6 +37,7 @@ class Extractor(ABC):
     engines: ClassVar[tuple[str, ...]] = ("native",)
     mixes_units: ClassVar[bool] = False  # its values are separate measures, so each needs a scale of its own
     reads_in_slices: ClassVar[bool] = False  # Embed needs only len() and slices, so its samples may stay on disk
+    memory_gb: ClassVar[int] = 2  # of one job
     takes_audio: ClassVar[bool] = True  # if not, it gives scores but no model
 
     @abstractmethod
@@ -61,6 +62,15 @@ class Extractor(ABC):
     def front_end(self) -> FrontEnd | None:
         """The options of Kaldi's feature binaries, for a kind that takes their features."""
         return None
+
+    @property
+    def layer_names(self) -> list[str]:
+        """If its vector is several of equal width side by side, of which training is to choose one: their names."""
+        return []
+
+    def only_layer(self, name: str) -> "Extractor":
+        """The extractor of just one of `layer_names`."""
+        raise unknown("layer", name, self.layer_names)
 
     @property
     def code(self) -> tuple[str, ...]:

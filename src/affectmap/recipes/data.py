@@ -38,12 +38,13 @@ class Needs:
     """What the later stages ask of a data directory."""
 
     label: str
-    normalise: bool
+    normalise: bool | None  # None if no audio is needed
     front_end: FrontEnd | None = None  # if Kaldi's binaries are to make features in it
 
     @classmethod
     def of(cls, experiment: Experiment) -> "Needs":
-        extractor = experiment.extractor
+        if not (extractor := experiment.extractor).takes_audio:
+            return cls(extractor.name, None)
         return cls(extractor.name, extractor.normalise, extractor.front_end if experiment.engine == "kaldi" else None)
 
     def allow(self, folder: Path) -> bool:
@@ -111,9 +112,14 @@ def _write_homes(experiment: Experiment, needs: Needs, check: Callable[[Corpus],
             if not is_data_dir(homes[name]):
                 check(corpus)
             waiting.append((corpus, homes[name], normalises(homes[name])))
-    for normalise in (False, True):
+    for normalise in (None, False, True):
         alike = [each for each in waiting if (needs.normalise if each[2] is None else each[2]) == normalise]
-        made = condition_data(experiment.jobs, [_tables_of(corpus) for corpus, _, _ in alike], normalise)
+        datas = [_tables_of(corpus) for corpus, _, _ in alike]
+        made = (
+            map(Conditioned.without_audio, datas)
+            if normalise is None
+            else condition_data(experiment.jobs, datas, normalise)
+        )
         for (corpus, home, _), conditioned in zip(alike, made, strict=True):
             _require_some(conditioned, corpus.root)
             conditioned.write(home, corpus, yielding=MADE_FROM_THE_AUDIO)
@@ -153,6 +159,8 @@ def _second_front_end(home: Path, needs: Needs) -> Path:
 def fit_data(experiment: Experiment, homes: Mapping[str, Path], needs: Needs) -> dict[str, tuple[Path, Conditioned]]:
     """For each data directory, one that meets the needs: itself if it does, else a conditioned copy beside it."""
     datas = [read_audio_dir(home) for home in homes.values()]
+    if needs.normalise is None:
+        return {name: (data.folder, Conditioned.without_audio(data)) for name, data in zip(homes, datas, strict=True)}
     # Audio that a user has listed since is conditioned whatever the stage, as there is no stage that lists it.
     with _jobs_allowed(any(Owned(home).is_users("wav.scp") for home in homes.values())):
         made = condition_data(experiment.jobs, datas, needs.normalise)

@@ -1,6 +1,5 @@
 """Reading an experiment's labels and vectors into one table."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,18 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from affectmap.corpora.corpus import Skipped, Utterance
+from affectmap.corpora.corpus import Skipped, Utterance, corpora_of
 from affectmap.corpora.datadir import labelled_utterances, origins_of, read_about, read_set_aside, reasons_of
 from affectmap.corpora.table import parse_number
 from affectmap.errors import AffectmapError
 from affectmap.evaluation.tables import RATINGS
 from affectmap.extraction.vectors import REASONS
+from affectmap.extractors.given.reading import checked_vectors
 from affectmap.kaldi.ark import read_entries
 from affectmap.kaldi.datadir import DataDir
 from affectmap.kaldi.tables import read_table
 from affectmap.recipes.experiment import Experiment
 from affectmap.scale import DIMENSIONS
 
+FEWEST_TO_NORMALISE = 3
 QUALITY = ["speech_seconds", "range_db"]  # NaN where the audio was not conditioned here
 
 
@@ -27,7 +28,8 @@ def _rows_of(experiment: Experiment, name: str) -> Iterator[dict[str, Any]]:
     folder, scp = Path(experiment.data[name]), experiment.vectors[name]
     data, listed = DataDir.read(folder), read_table(Path(scp))
     data.require_agreement("utt2spk")
-    if listed.keys().isdisjoint(data.utterances):
+    trains = any(name in corpora_of(parts) for parts in experiment.sets.values())
+    if (listed or trains) and listed.keys().isdisjoint(data.utterances):
         raise AffectmapError(
             f"{scp} has none of the utterances of {folder}, such as '{data.utterances[0]}'. "
             "Give each data directory with its own vectors."
@@ -40,7 +42,7 @@ def _rows_of(experiment: Experiment, name: str) -> Iterator[dict[str, Any]]:
             | dict(zip(QUALITY, map(parse_number, quality), strict=False))
             | {
                 "corpus": experiment.extra.get(name, name),
-                "location": "" if each.id in aside["utt2spk"] else listed.get(each.id, ""),
+                "location": listed.get(each.id, ""),
                 "original": data["utt2uniq"].get(each.id, each.id),
                 "kind": data["utt2kind"].get(each.id, "") if name in experiment.extra else "rated",
             }
@@ -71,21 +73,22 @@ def load_extra_rows(experiment: Experiment) -> pd.DataFrame:
     return table[table["location"] != ""].reset_index(drop=True)
 
 
+def normalised_by_speaker(table: pd.DataFrame, vectors: np.ndarray) -> np.ndarray:
+    """Each value's z-score among its speaker's utterances. A speaker with too few is scaled like the whole corpus."""
+    frame, corpus = pd.DataFrame(vectors.astype(float)), [table[name].to_numpy() for name in ("corpus", "kind")]
+    by_speaker, by_corpus = frame.groupby([*corpus, table["speaker"].to_numpy()]), frame.groupby(corpus)
+    has_enough = (by_speaker[0].transform("size") >= FEWEST_TO_NORMALISE).to_numpy()[:, None]
+    mean = np.where(has_enough, by_speaker.transform("mean"), by_corpus.transform("mean"))
+    spread = np.where(has_enough, by_speaker.transform("std", ddof=0), by_corpus.transform("std", ddof=0))
+    return ((vectors - mean) / np.where(spread > 0, spread, 1)).astype(np.float32)
+
+
 def read_vectors(experiment: Experiment, table: pd.DataFrame) -> np.ndarray:
-    """The vector of each row. All must be finite and of one length."""
-    vectors = [each[0] if each.shape[:-1] == (1,) else each for each in read_entries(table["location"])]
-    ((shape, _),) = Counter(each.shape for each in vectors).most_common(1)
-    for corpus, key, vector in zip(table["corpus"], table["utterance"], vectors, strict=True):
-        if vector.ndim != 1:
-            fault = "is a matrix. Pool each utterance's frames into one vector"
-        elif vector.shape != shape:
-            fault = f"has {len(vector)} values, and most have {shape[-1]}. Make all with one extractor"
-        elif not np.isfinite(vector).all():
-            fault = "holds NaN or infinity. Make it again, or delete its line"
-        else:
-            continue
-        raise AffectmapError(f"{experiment.vectors[corpus]}: '{key}' {fault}.")
-    return np.stack(vectors)
+    """The vector of each row."""
+    source = " or ".join(experiment.vectors.values())
+    entries = list(zip(table["utterance"], read_entries(table["location"]), strict=True))
+    vectors = np.stack(checked_vectors(source, entries))
+    return normalised_by_speaker(table, vectors) if experiment.normalises_speakers else vectors
 
 
 def load_embeddings(experiment: Experiment) -> tuple[pd.DataFrame, np.ndarray]:
@@ -97,7 +100,8 @@ def load_embeddings(experiment: Experiment) -> tuple[pd.DataFrame, np.ndarray]:
 
 def _skipped_in(folder: Path, scp: Path) -> list[Skipped]:
     data, listed, reasons = DataDir.read(folder), read_table(scp), read_table(scp.with_name(REASONS))
-    skipped = [*read_about(folder).skipped, *reasons_of(read_set_aside(folder, data.utterances))]
+    aside = reasons_of(read_set_aside(folder, data.utterances))
+    skipped = [*read_about(folder).skipped, *(each for each in aside if each.utterance not in listed)]
     for each in origins_of(data) if data[data.listing].keys() - listed.keys() else ():
         if each.id not in listed:
             status, _, reason = reasons.get(each.id, f"error {scp} has no vector for it").partition(" ")

@@ -18,6 +18,7 @@ from affectmap.outputs import Owned
 from affectmap.places import usable_cores
 
 RECORD = "experiment.json"
+BY_SPEAKER = ", normalised for each speaker"
 MOST_JOBS = 10_000
 
 
@@ -100,6 +101,11 @@ class Experiment:
         return {name: Path(folder) for name, folder in self.data.items() if name not in self.extra}
 
     @property
+    def normalises_speakers(self) -> bool:
+        """It needs each test speaker's other speech, so it gives no model, and the extractor's name says so."""
+        return bool(self.settings["experiment"].get("normalise_speakers"))
+
+    @property
     def is_synthetic(self) -> bool:
         return any(name in SYNTHETIC for name in self.corpora)
 
@@ -112,9 +118,11 @@ class Experiment:
         if not self.extractor_folder:
             return GivenVectors(self.folder, self.extractor_name)
         extractor = open_extractor(Path(self.extractor_folder))
-        extractor.name = self.extractor_name
+        extractor.name = self.extractor_name.removesuffix(BY_SPEAKER)
         return extractor
 
     def use_extractor(self, extractor: Extractor, engine: str) -> None:
         self.extractor_folder = str(extractor.folder) if extractor.takes_audio else ""
         self.extractor, self.extractor_name, self.engine = extractor, extractor.name, engine
+        if self.normalises_speakers and not extractor.name.endswith(BY_SPEAKER):
+            self.extractor_name += BY_SPEAKER

@@ -10,6 +10,7 @@ from affectmap.corpora.download import downloaded_root
 from affectmap.corpora.reading import find_corpora
 from affectmap.errors import AffectmapError, say
 from affectmap.extractors.catalogue import choose_engine, find_extractor
+from affectmap.extractors.given.extractor import GivenVectors
 from affectmap.kaldi.frontend import CONF_FILES, FrontEnd
 from affectmap.kaldi.tables import is_data_dir
 from affectmap.recipes import first_release
@@ -85,6 +86,11 @@ def choose_anchors(experiment: Experiment) -> None:
 
 
 def choose_extractor(experiment: Experiment) -> None:
+    if "embeddings" in experiment.options:
+        if "extractor" in experiment.options:
+            raise AffectmapError("--embeddings takes the place of --extractor. Give one of them.")
+        experiment.use_extractor(GivenVectors.in_file(Path(experiment.options["embeddings"])), "native")
+        return
     extractor = find_extractor(experiment.options.get("extractor", experiment.settings["experiment"]["extractor"]))
     experiment.use_extractor(extractor, choose_engine(extractor, experiment.options.get("engine")))
     if extractor.front_end:

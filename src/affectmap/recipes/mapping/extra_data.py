@@ -51,7 +51,7 @@ def _write(experiment: Experiment, folder: Path, corpus: str, rows: list[Row], n
     labels = data_dir_of(Corpus(utterances=utterances)).tables
     labels["utt2kind"] = {clip.utterance.id: kind for clip, kind, _ in rows}
     labels["utt2uniq"] = {clip.utterance.id: original for clip, _, original in rows}
-    conditioned = Conditioned.of(labels, [clip for clip, _, _ in rows], experiment.jobs.work, needs.normalise)
+    conditioned = Conditioned.of(labels, [clip for clip, _, _ in rows], experiment.jobs.work, bool(needs.normalise))
     conditioned.write(folder, Corpus(corpus, experiment.corpora.get(corpus) or experiment.anchors[corpus]))
     if needs.front_end:
         write_front_end(folder, needs.front_end)
@@ -64,7 +64,7 @@ def extra_data(experiment: Experiment, needs: Needs) -> dict[str, tuple[Path, st
     training = (
         corpora_of([part for parts in experiment.sets.values() for part in parts]) if any(counts.values()) else []
     )
-    if not experiment.extractor.takes_audio:
+    if needs.normalise is None:
         if (training or experiment.anchors) and not earlier_stage():
             say("  no damaged copies and no anchors: your own vectors have none for them")
         return {}

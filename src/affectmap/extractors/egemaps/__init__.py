@@ -1,0 +1,1 @@
+"""openSMILE's eGeMAPS features, as a baseline."""

@@ -1,0 +1,1 @@
+"""Speech encoders from Hugging Face, as baselines."""
