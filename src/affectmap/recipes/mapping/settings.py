@@ -5,10 +5,11 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from affectmap.errors import unknown
+from affectmap.recipes.damage_settings import Anchors, DamagedCopies
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.kind import Count, Kind, Positive, Report, Seeded, Some
+from affectmap.recipes.kind import Count, Kind, NotNegative, Positive, Report, Seeded, Some
 from affectmap.recipes.mapping.sets import choose_sets
-from affectmap.recipes.selection import choose_extractor
+from affectmap.recipes.selection import choose_anchors, choose_extractor
 from affectmap.regression.names import COMPARE_ALL, REGRESSORS
 
 
@@ -33,6 +34,7 @@ class Regression(TypedDict):
     gamma_factors: Some[Positive]
     costs: Some[Positive]
     normalise_ratings: bool
+    consistency: NotNegative
     exact_limit: Count
     landmarks: Count
 
@@ -41,6 +43,8 @@ class MappingSettings(TypedDict):
     experiment: Design
     sets: dict[str, Some[str]]
     regression: Regression
+    damage: DamagedCopies
+    anchors: Anchors
     report: Report
 
 
@@ -53,6 +57,7 @@ def choose_regressor(experiment: Experiment) -> None:
 def choose(experiment: Experiment) -> None:
     choose_regressor(experiment)
     choose_sets(experiment)
+    choose_anchors(experiment)
     choose_extractor(experiment)
 
 
