@@ -29,7 +29,7 @@ from affectmap.prediction.journal import Journal
 from affectmap.prediction.model import Model
 from affectmap.prediction.turns.formats import read_turns
 from affectmap.scale import DIMENSIONS
-from tests.support.commands import AFFECTMAP, SHARED, affectmap, rows_of
+from tests.support.commands import AFFECTMAP, affectmap, rows_of
 from tests.support.slurm import LAUNCHER
 from tests.support.speech import RATE, speech, write
 
@@ -142,8 +142,8 @@ def test_our_annotations_read_back_as_the_same_turns(talk, suffix):
 
 
 def test_elan_s_schema_accepts_our_file(talk):
-    if not (schema := os.environ.get("ELAN_SCHEMA") or next(SHARED.glob("**/EAFv2.8.xsd"), None)):
-        pytest.skip("needs ELAN's EAFv2.8.xsd, named by ELAN_SCHEMA")
+    if not (schema := os.environ.get("ELAN_SCHEMA")):
+        pytest.skip("needs ELAN_SCHEMA to name ELAN's EAFv2.8.xsd, which pympi's repository has in test/")
     pd.concat([TURNS, pd.DataFrame({"start": [0.2, 3], "end": [1, 3], "speaker": SPEAKERS[0]})]).to_csv("talk.csv")
     predict("talk.wav", "--turns", "talk.csv", "--out", "out.eaf")
     etree.XMLSchema(file=str(schema)).assertValid(etree.parse("out.eaf"))
