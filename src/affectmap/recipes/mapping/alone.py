@@ -26,7 +26,7 @@ def begin_alone(folder: Path, paths: tuple[Path, ...], given: dict[str, str]) ->
     rated = rated or [name for name, data in scored.items() if (data / "utt2emotion").is_file()]
     if not rated and "train" not in given:
         raise AffectmapError(
-            f"{paths[0]} has no labels. Add utt2activation, utt2valence, utt2dominance or utt2emotion."
+            f"{paths[0]} has no labels. Add a table such as utt2valence or utt2emotion."
         )
     kept = {name: value for name, value in earlier.options.items() if name in KEPT} if earlier else {}
     options = {"recipe": "open", "stage": "0", "train": ",".join(rated), "test": ",".join(scored)} | kept | given
