@@ -169,10 +169,10 @@ class Model:
     def score(self, piece: Piece, utterance: Utterance, *, with_embedding: bool = False) -> Mapping[str, Any]:
         regressors = self.stored.regressors
         speech = condition(piece, normalise=self.stored.extractor.normalise)
-        embedding = self._embed(speech.samples)[None]
+        embedding, quality = self._embed(speech.samples)[None], np.array([speech.quality])
+        scores, half_widths = regressors.predict(embedding)[0], regressors.half_widths(embedding, quality)[0]
         values = {"speech_seconds": speech.seconds}
-        for index, score in enumerate(regressors.predict(embedding)[0].tolist()):
-            name, half_width = DIMENSIONS[index], float(regressors.half_width[index])
+        for name, score, half_width in zip(DIMENSIONS, scores.tolist(), half_widths.tolist(), strict=True):
             values |= {
                 name: score,
                 f"{name}_low": max(score - half_width, LOWEST),
@@ -180,7 +180,7 @@ class Model:
             }
         known: dict[str, Any] = {name: value for name, value in values.items() if not isnan(value)}
         known |= {EMBEDDING: embedding[0]} if with_embedding else {}
-        return known | {"unfamiliar": bool(regressors.familiarity.distance(embedding)[0] > 1)}
+        return known | {"unfamiliar": bool(regressors.is_unfamiliar(embedding, quality)[0])}
 
 
 def load(model: PathLike = "tuned", *, precision: str | None = None) -> Model:

@@ -8,7 +8,8 @@ import numpy as np
 from affectmap.audio.decode import as_block
 from affectmap.audio.source import Sound, UnusableAudio
 from affectmap.errors import AffectmapError
-from affectmap.prediction.batch import Analysis, analysed, one_blas_thread
+from affectmap.parallel import one_blas_thread
+from affectmap.prediction.batch import Analysis, analysed
 from affectmap.prediction.results.layout import Layout
 from affectmap.prediction.rows import Outcome, as_table, outcome_of
 from affectmap.prediction.timeline import Cut, Cutter, Timeline, cut_all
