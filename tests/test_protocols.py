@@ -1,6 +1,7 @@
 """No fold shares what its protocol claims to keep apart."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from affectmap.evaluation.folds import plan_fits, training_corpora, with_fewer_s
 from affectmap.evaluation.protocols import assert_disjoint
 from affectmap.evaluation.splits import with_splits
 from affectmap.evaluation.utterances import utterance_table
+from affectmap.recipes.mapping.extra import ANCHORED, ExtraRows
 from tests.support import messy
 
 pytestmark = pytest.mark.quick
@@ -169,3 +171,26 @@ def test_a_learning_curve_thins_only_the_training_side():
     for whole, two, four in zip(fits, *(with_fewer_speakers(table, fits, count, 0) for count in (2, 4)), strict=True):
         assert set(two.train) < set(four.train) < set(whole.train)
         assert (table["speaker"][two.train].nunique(), list(two.test)) == (2, list(whole.test))
+
+
+def test_copies_follow_their_originals_and_no_anchor_is_scored():
+    def rows(each, kind):
+        return utterance_table([each]).assign(kind=kind, original=lambda table: table["utterance"])
+
+    own = pd.concat([rows(corpus("a"), "rated"), rows(corpus("b"), "rated")], ignore_index=True)
+    own, plan = planned(own, ["a"])
+    guest = corpus("c", 1, 2, file=lambda s, t: f"/a/0-{t}.wav")  # two clips of a's first speaker
+    anchors = pd.concat([rows(corpus("b", takes=1), "anchor"), rows(guest, "anchor")])
+    extra = ExtraRows(own, pd.concat([rows(corpus("a"), "copy").assign(utterance="copy"), anchors]), {"a": ["a"]})
+    plan = extra.amended(plan)
+    for fit in (fit for fit in plan.fits if fit.protocol == "speaker"):
+        added = extra.table.iloc[extra.added_to(fit).train[len(fit.train) :]]
+        copies = added[added["kind"] == "copy"]
+        assert (
+            copies[["original", "unit"]].to_numpy().tolist()
+            == own.loc[fit.train, ["utterance", "unit"]].to_numpy().tolist()
+        )
+        assert list(added["corpus"][len(copies) :]) == ["b"] * 6 + ["c"] * 2 * (fit.fold > 0)
+    (whole,) = (fit for fit in plan.fits if fit.protocol == "cross-corpus")
+    assert (len(whole.test), len(extra.added_to(whole).train)) == (18, 24 + 24 + 8)
+    assert ("a", "b", "cross-corpus", True, ANCHORED) in [claim[:5] for claim in plan.claims]

@@ -70,15 +70,15 @@ def verdict_on(measures: dict[str, float] | None) -> str:
 
 
 def centroid_tables(
-    predictions: pd.DataFrame, extractor_corpora: Collection[str], development_corpora: Collection[str]
+    predictions: pd.DataFrame, seen_corpora: Collection[str], development_corpora: Collection[str]
 ) -> dict[str, pd.DataFrame]:
-    """The extractor trained on `extractor_corpora`, and the scores of `development_corpora` guided its design."""
+    """The extractor or the anchors came from `seen_corpora`. The scores of `development_corpora` guided the design."""
     centroids, distances, by_speaker, verdicts = [], [], [], []
     for train, corpus, rows in placements(predictions):
         if (rows := rows[(rows["emotion"] != "") & rows[list(DIMENSIONS)].notna().any(axis=1)]).empty:
             continue
         protocol = rows["protocol"].iloc[0]
-        seen = protocol != "cross-corpus" or corpus in extractor_corpora
+        seen = protocol != "cross-corpus" or corpus in seen_corpora
         cell = {"train": train, "corpus": corpus, "protocol": protocol, "seen": seen}
         cell["development"] = corpus in development_corpora
         for emotion, part in rows.groupby("emotion"):

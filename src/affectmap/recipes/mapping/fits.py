@@ -10,7 +10,9 @@ import pandas as pd
 
 from affectmap.files import digest, write_json
 from affectmap.jobs.runner import Item, JobFunction, Jobs, Step
+from affectmap.recipes.embeddings import QUALITY
 from affectmap.recipes.mapping.trials import Trial
+from affectmap.regression.extra import Kind
 from affectmap.regression.names import STORABLE
 
 
@@ -39,8 +41,14 @@ def run_fits(
         "ratings": targets,
         "groups": pd.factorize(table["unit"], sort=True)[0],
         "corpora": pd.factorize(table["corpus"], sort=True)[0],
+        "quality": table[QUALITY].to_numpy(float),
     }
-    rows = pd.DataFrame(targets).assign(unit=table["unit"], corpus=table["corpus"], vector=list(map(bytes, embeddings)))
+    rows = pd.DataFrame(targets).join(table[["unit", "corpus", *QUALITY]]).assign(vector=list(map(bytes, embeddings)))
+    if (table["kind"] != "rated").any():
+        columns["kinds"] = table["kind"].map({kind.name.lower(): int(kind) for kind in Kind}).to_numpy(int)
+        columns["sources"] = table["source"].to_numpy()
+        columns["emotions"] = pd.factorize(table["emotion"].mask(table["emotion"] == ""), sort=True)[0]
+        rows = rows.join(table[["kind", "original", "emotion"]])
     hashes, arrays, items, keys = pd.util.hash_pandas_object(rows, index=False).to_numpy(), {}, {}, []
     for fit, regressor, *_ in trials:
         is_model = fit.protocol == "cross-corpus"

@@ -22,7 +22,7 @@ class LayerChoice:
         if self.names:
             blind = [Trial(trial.fit._replace(test=trial.fit.test[:0]), "probe", 0) for trial in trials]
             settings = {"layers": len(self.names), "are_classes": design.predicts_classes}
-            data = design.table, design.embeddings, design.targets
+            data = design.extra.table, design.embeddings, design.targets
             self._scores = np.array(run_fits(experiment.jobs, "layers", probe_layers, *data, blind, settings), float)
             self.chosen = np.nansum(self._scores, axis=2).argmax(axis=1).tolist()
 

@@ -14,7 +14,7 @@ from affectmap.evaluation.folds import Claim, training_corpora
 from affectmap.evaluation.scores import CLASSES, TARGETS
 from affectmap.evaluation.splits import SAVED_COLUMNS
 from affectmap.evaluation.tables import RATINGS, write_csv
-from affectmap.recipes.embeddings import skipped_table
+from affectmap.recipes.embeddings import QUALITY, skipped_table
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.mapping.fits import run_fits
 from affectmap.recipes.mapping.layers import LayerChoice
@@ -44,15 +44,15 @@ class Training:
             batches[trial.seed, self.layers.chosen[number]].append(number)
         self._files: dict[int, dict[str, str]] = {}
         for (seed, _), numbers in batches.items():
-            name, program, settings = (
-                "regression",
-                fit_folds,
-                {"regression": experiment.settings["regression"], "seed": seed},
-            )
+            regression = experiment.settings["regression"] | {"anchor_weight": experiment.settings["anchors"]["weight"]}
+            name, program, settings = "regression", fit_folds, {"regression": regression, "seed": seed}
             if design.predicts_classes:
                 name, program, settings = "classification", classify_folds, {}
-            data = design.table, self.layers.embeddings(numbers[0]), design.targets
-            found = run_fits(experiment.jobs, name, program, *data, [self.trials[each] for each in numbers], settings)
+            data = design.extra.table, self.layers.embeddings(numbers[0]), design.targets
+            trials = [
+                trial._replace(fit=design.extra.added_to(trial.fit)) for trial in map(self.trials.__getitem__, numbers)
+            ]
+            found = run_fits(experiment.jobs, name, program, *data, trials, settings)
             self._files.update(zip(numbers, found, strict=True))
 
     def _path(self, number: int, name: str) -> Path | None:
@@ -62,9 +62,9 @@ class Training:
         """A trial's columns of predictions.csv."""
         fit = self.trials[number].fit
         if path := self._path(number, "regressors"):
-            regressors = Regressors.load(path)
-            stored = {"predictions": regressors.predict(self.layers.embeddings(number)[fit.test])}
-            stored["half_width"] = regressors.half_width
+            regressors, embeddings = Regressors.load(path), self.layers.embeddings(number)[fit.test]
+            half_widths = regressors.half_widths(embeddings, self.design.table[QUALITY].to_numpy(float)[fit.test])
+            stored = {"predictions": regressors.predict(embeddings), "half_width": half_widths}
         else:
             with np.load(self._path(number, "outcome")) as arrays:
                 stored = dict(arrays)

@@ -13,6 +13,7 @@ from affectmap.evaluation.tables import read_csv, write_csv
 from affectmap.evaluation.variations import learning_curve, repeats_table
 from affectmap.places import BUNDLED_MODELS
 from affectmap.recipes.experiment import Experiment
+from affectmap.recipes.mapping.extra import ANCHORED
 from affectmap.recipes.mapping.trials import CURVE, OTHER_REGRESSOR, REPEAT
 from affectmap.regression.model_folder import BUNDLED
 
@@ -69,7 +70,9 @@ def score(experiment: Experiment, out: Path) -> None:
     guides = (
         DEVELOPMENT_CORPORA if any(extractor.folder.is_relative_to(BUNDLED_MODELS / name) for name in BUNDLED) else ()
     )
-    tables |= centroid_tables(predictions, extractor.training_corpora, guides)
+    tables |= centroid_tables(
+        predictions, {*extractor.training_corpora, *claims["test"][claims["claim"] == ANCHORED]}, guides
+    )
     distances = tables["distances"]
     tables["mean_distances"] = mean_distances(distances[distances["train"].isin(compared_sets(experiment))])
     tables |= _variations(experiment, predictions)

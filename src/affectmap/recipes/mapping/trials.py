@@ -19,8 +19,9 @@ from affectmap.evaluation.folds import (
 )
 from affectmap.evaluation.splits import redrawn, with_splits
 from affectmap.evaluation.tables import RATINGS
-from affectmap.recipes.embeddings import load_labels, read_vectors
+from affectmap.recipes.embeddings import load_extra_rows, load_labels, read_vectors
 from affectmap.recipes.experiment import Experiment
+from affectmap.recipes.mapping.extra import ANCHOR_KINDS, ExtraRows
 from affectmap.regression.calibration import MOST_ROWS_FOR_EVERY_FOLD
 from affectmap.regression.names import COMPARE_ALL, REGRESSORS
 
@@ -58,7 +59,7 @@ def _are_classes_the_target(experiment: Experiment, table: pd.DataFrame) -> bool
 
 
 class Design:
-    """`table` and `embeddings` have a row for each utterance with a vector.
+    """`table` has a row for each utterance with a vector. `embeddings` and `targets` go on with the `extra` rows.
 
     Splits are drawn before the others are dropped, so that extractors which skip different clips get the same folds.
     """
@@ -80,16 +81,21 @@ class Design:
         else:
             self.regressor = "svr" if experiment.regressor == COMPARE_ALL else experiment.regressor
             self.targets = self.table[RATINGS].to_numpy(float)
+        extra = load_extra_rows(experiment)[: 0 if self.predicts_classes else None]
+        self.extra = ExtraRows(self.table, extra, experiment.sets)
+        if len(extra):
+            self.embeddings = np.vstack([self.embeddings, read_vectors(experiment, extra)])
+            is_anchor = extra["kind"].isin(ANCHOR_KINDS).to_numpy()[:, None]
+            self.targets = np.vstack([self.targets, np.where(is_anchor, np.nan, extra[RATINGS].to_numpy(float))])
         self.plan = self._planned(self.table)
         for claim in self.plan.claims:
             if claim[:4] == (experiment.main, experiment.main, "cross-corpus", False):
                 raise AffectmapError(f"'{experiment.main}' cannot train: {claim.note}. Add more.")
 
     def _planned(self, table: pd.DataFrame) -> Plan:
-        experiment, is_labelled = self.experiment, ~np.isnan(self.targets).all(axis=1)
-        return plan_fits(
-            table, experiment.sets, experiment.main, experiment.settings["experiment"]["protocols"], is_labelled
-        )
+        experiment, is_labelled = self.experiment, ~np.isnan(self.targets[: len(table)]).all(axis=1)
+        protocols = experiment.settings["experiment"]["protocols"]
+        return self.extra.amended(plan_fits(table, experiment.sets, experiment.main, protocols, is_labelled))
 
     def _main_fits(self, plan: Plan, *protocols: str) -> list[Fit]:
         return [fit for fit in plan.fits if fit.train_set == self.experiment.main and fit.protocol in protocols]
@@ -99,7 +105,9 @@ class Design:
         return set(self.table["emotion"][in_set(self.table, self.experiment.sets[name])]) - {""}
 
     def _draws_lots(self, fit: Fit) -> bool:
-        """An SVR does so only in a large set, where it samples rows to tune on, or as landmarks."""
+        """An SVR does so only with extra rows or in a large set, where it samples rows to tune on, or as landmarks."""
+        if len(self.extra.table) > len(self.table):
+            return True
         if self.regressor != "svr":
             return self.regressor not in (CLASSIFIER, "ridge", "knn")
         settings = self.experiment.settings["regression"]
@@ -138,4 +146,4 @@ class Design:
 
     @property
     def main_corpora(self) -> list[str]:
-        return corpora_of(self.experiment.sets[self.experiment.main])
+        return list(dict.fromkeys([*corpora_of(self.experiment.sets[self.experiment.main]), *self.experiment.anchors]))
