@@ -1,22 +1,21 @@
 """Stages 4 to 6 against plain scikit-learn loops, and the bounded-memory method. The embeddings are random."""
 
+import sys
 import time
 from pathlib import Path
 
+import kaldiio
 import numpy as np
 import pandas as pd
 from sklearn.svm import SVR
 from sklearn.utils.parallel import Parallel, delayed
 
-from affectmap.corpora.corpus import Corpus, Utterance
 from affectmap.evaluation.tables import RATINGS
-from affectmap.files import write_json, write_text
-from affectmap.prediction.embedding import write_vectors
-from affectmap.recipes.extraction import origin_of
-from affectmap.recipes.options import check_options
+from affectmap.files import write_text
+from affectmap.kaldi.tables import write_table
 from affectmap.scale import DIMENSIONS
 from benchmarks.measure import Cost, benchmark, row, timed
-from tests.support.commands import RUN_SH, result
+from tests.support.commands import ROOT, result
 
 SIZE, FACTORS = 512, 24
 
@@ -31,24 +30,18 @@ def embeddings_and_ratings(count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def stages_4_to_6(work: Path, embeddings: np.ndarray, ratings: np.ndarray, more: str = "") -> Cost:
-    """Lays out what stages 0 to 3 would have left, then runs the paper's random split and the whole-set model."""
-    write_text(work / "corpora/big/manifest.csv", "file\n")
+    """Runs the paper's random split and the whole-set model on a data directory and its vectors."""
+    data, exp, keys = work / "big", work / "exp/open", [f"u{number:06}" for number in range(len(ratings))]
     write_text(work / "config.toml", f'[experiment]\nprotocols = ["random"]\n[regression]\ntune = false\n{more}\n')
-    options = {
-        "recipe": "open",
-        "work": work,
-        "corpora": work / "corpora",
-        "train": "big",
-        "config": work / "config.toml",
-    }
-    experiment = check_options({name: str(value) for name, value in options.items()})
-    utterances = [Utterance("", f"s{n % 50}", "", *each, id=f"u{n:06}") for n, each in enumerate(ratings.tolist())]
-    Corpus("big", experiment.corpora["big"], utterances).save(experiment.store / "corpora/big.json")
-    folder = experiment.folder / "xvectors/big"
-    write_vectors(folder, zip((each.id for each in utterances), embeddings, strict=True))
-    write_json(folder / "skipped.json", [])
-    write_text(folder / "made_from", origin_of(experiment, "big"))
-    return timed(RUN_SH, *(f"--{name}={value}" for name, value in options.items()), "--stage=4", "--stop-stage=6")
+    write_table(data / "utt2spk", {key: f"s{number % 50}" for number, key in enumerate(keys)})
+    for dimension, column in zip(DIMENSIONS, ratings.T.tolist(), strict=True):
+        write_table(data / f"utt2{dimension}", dict(zip(keys, column, strict=True)))
+    kaldiio.save_ark(f"{data}.ark", dict(zip(keys, embeddings, strict=True)), scp=f"{data}.scp")
+    stages = {"train_svr": ["--config", work / "config.toml", exp, data, f"{data}.scp"], "predict": [exp], "score": [exp]}
+    seconds, megabytes, cpu_seconds = zip(
+        *(timed(sys.executable, ROOT / f"local/{name}.py", *arguments) for name, arguments in stages.items()), strict=True
+    )
+    return Cost(sum(seconds), max(megabytes), sum(cpu_seconds))
 
 
 def plain_loops(work: Path, embeddings: np.ndarray, ratings: np.ndarray) -> tuple[float, np.ndarray]:
