@@ -115,6 +115,8 @@ def _rows_of_cell(cell: Cell, first: System, others: list[tuple[System, Cell]]) 
             notes.append(f"{left_out} utterances are left out, since not every experiment scored them")
         if pairs and not rows["truth"].equals(baseline["truth"]):
             notes.append("the two have different labels, and each is scored on its own")
+        if (claim := system.details.get(key, {}).get("claim")) and claim != common["claim"]:
+            notes.append(claim)
         difference = _difference(baseline, rows, dimension, pairs)
         yield (
             common

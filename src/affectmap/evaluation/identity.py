@@ -52,10 +52,11 @@ def _within(scopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _file_on_disk(path: str) -> str:
+    """Nothing, for a bare name that is no file: a data directory without audio has only keys."""
     with suppress(OSError, ValueError):
         status = os.stat(path)  # noqa: PTH116 (there may be a million)
         return f"{status.st_dev}:{status.st_ino or os.path.realpath(path)}"
-    return path
+    return path if "/" in path or " " in path else ""
 
 
 def _overlaps(table: pd.DataFrame, recordings: np.ndarray) -> list[np.ndarray]:
@@ -86,10 +87,12 @@ def _same_audio(table: pd.DataFrame, vectors: np.ndarray | None) -> tuple[np.nda
     channel of a stereo file, and so does Kaldi's utt2uniq.
     """
     samples, whole = _numbered(table["checksum"]), _numbered(table["recording_checksum"])
-    recordings = joined(whole, _numbered(table["file"], _file_on_disk)) if NONE in whole else whole
+    corpora, recordings = pd.factorize(table["corpus"])[0], whole
+    if NONE in whole:
+        recordings = joined(whole, _numbered(table["file"], _file_on_disk), _within(corpora, _numbered(table["file"])))
     links = [samples] if vectors is None else [samples, _equal_vectors(vectors)]
     if "original" in table:
-        links.append(_within(pd.factorize(table["corpus"])[0], _numbered(table["original"])))
+        links.append(_within(corpora, _numbered(table["original"])))
     copies = joined(*links)
     return copies, joined(copies, *_overlaps(table, recordings))
 

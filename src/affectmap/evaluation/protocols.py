@@ -30,6 +30,7 @@ DEFINITIONS = {
     "kfold": Protocol("ten folds, speakers on both sides", ("recording",)),
 }
 PROTOCOLS = {name: protocol.claim for name, protocol in DEFINITIONS.items()}
+NORMALISED = "; each test speaker is normalised on their own speech"
 HOLD_OUT = ("own-split", "random")  # one split, on which every training set meets every other's test side
 
 

@@ -18,7 +18,7 @@ class LayerChoice:
 
     def __init__(self, design: Design, trials: Sequence[Trial]) -> None:
         self._design, experiment = design, design.experiment
-        self.names, self.chosen = list(getattr(experiment.extractor, "layer_names", ())), [0] * len(trials)
+        self.names, self.chosen = list(experiment.extractor.layer_names), [0] * len(trials)
         if self.names:
             blind = [Trial(trial.fit._replace(test=trial.fit.test[:0]), "probe", 0) for trial in trials]
             settings = {"layers": len(self.names), "are_classes": design.predicts_classes}

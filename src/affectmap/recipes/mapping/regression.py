@@ -11,6 +11,7 @@ from affectmap.corpora.catalogue import SYNTHETIC
 from affectmap.errors import say
 from affectmap.evaluation.agreement import ratings_table
 from affectmap.evaluation.folds import Claim, training_corpora
+from affectmap.evaluation.protocols import NORMALISED
 from affectmap.evaluation.scores import CLASSES, TARGETS
 from affectmap.evaluation.splits import SAVED_COLUMNS
 from affectmap.evaluation.tables import RATINGS, write_csv
@@ -122,6 +123,8 @@ def train(experiment: Experiment, out: Path) -> None:
         write_csv(out / "splits" / f"{name}.csv", rows[["utterance", "speaker", *SAVED_COLUMNS]])
     if design.predicts_classes:
         say("  emotion classes are the target, which gives scores but no model folder")
+    elif experiment.normalises_speakers:
+        say("  scores but no model folder: normalising needs each speaker's other speech")
     elif not experiment.extractor.takes_audio:
         say("  scores but no model folder: no extractor is known that would give these vectors for new audio")
     elif model := training.model():
@@ -147,7 +150,10 @@ def predict(experiment: Experiment, out: Path) -> None:
         table = pd.concat(tables).astype({"fold": "Int64"}).join(design.table[[*LABELS, *RATINGS, *DETAILS]])
         order = list(dict.fromkeys([*VARIED[purpose], *COLUMNS, *table]))
         write_csv(out / f"{purpose}.csv", table.reindex(columns=order).astype({"channel": "Int64"}))
-    write_csv(out / "protocols.csv", pd.DataFrame(design.plan.claims, columns=Claim._fields))
+    claims = pd.DataFrame(design.plan.claims, columns=Claim._fields)
+    if experiment.normalises_speakers:
+        claims.loc[claims["given"], "claim"] += NORMALISED
+    write_csv(out / "protocols.csv", claims)
     write_csv(out / "ratings.csv", ratings_table(design.table))
     write_csv(out / "skipped.csv", skipped := skipped_table(experiment))
     if training.layers.names:

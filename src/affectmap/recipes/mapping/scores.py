@@ -71,7 +71,7 @@ def score(experiment: Experiment, out: Path) -> None:
         DEVELOPMENT_CORPORA if any(extractor.folder.is_relative_to(BUNDLED_MODELS / name) for name in BUNDLED) else ()
     )
     tables |= centroid_tables(
-        predictions, {*extractor.training_corpora, *claims["test"][claims["claim"] == ANCHORED]}, guides
+        predictions, {*extractor.training_corpora, *claims["test"][claims["claim"].str.startswith(ANCHORED)]}, guides
     )
     distances = tables["distances"]
     tables["mean_distances"] = mean_distances(distances[distances["train"].isin(compared_sets(experiment))])
