@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 import pandas as pd
-from affectmap.regression.extra import Rows
 
 from affectmap.corpora.reading import read_corpus
 from affectmap.evaluation.tables import RATINGS
@@ -12,6 +11,7 @@ from affectmap.evaluation.utterances import utterance_table
 from affectmap.prediction.adapt import adapt_regressors
 from affectmap.prediction.embedding import embed_natively
 from affectmap.recipes.settings import load_settings
+from affectmap.regression.extra import Rows
 from affectmap.regression.fitting import fit_fold
 from affectmap.regression.model_folder import ModelFolder
 from affectmap.scale import DIMENSIONS

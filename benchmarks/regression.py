@@ -37,9 +37,14 @@ def stages_4_to_6(work: Path, embeddings: np.ndarray, ratings: np.ndarray, more:
     for dimension, column in zip(DIMENSIONS, ratings.T.tolist(), strict=True):
         write_table(data / f"utt2{dimension}", dict(zip(keys, column, strict=True)))
     kaldiio.save_ark(f"{data}.ark", dict(zip(keys, embeddings, strict=True)), scp=f"{data}.scp")
-    stages = {"train_svr": ["--config", work / "config.toml", exp, data, f"{data}.scp"], "predict": [exp], "score": [exp]}
+    stages = {
+        "train_svr": ["--config", work / "config.toml", exp, data, f"{data}.scp"],
+        "predict": [exp],
+        "score": [exp],
+    }
     seconds, megabytes, cpu_seconds = zip(
-        *(timed(sys.executable, ROOT / f"local/{name}.py", *arguments) for name, arguments in stages.items()), strict=True
+        *(timed(sys.executable, ROOT / f"local/{name}.py", *arguments) for name, arguments in stages.items()),
+        strict=True,
     )
     return Cost(sum(seconds), max(megabytes), sum(cpu_seconds))
 

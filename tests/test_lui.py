@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from affectmap.corpora.corpus import Corpus, Utterance
+from affectmap.evaluation.utterances import utterance_table
 from affectmap.extractors.catalogue import find_extractor
 from affectmap.extractors.lfpc.measures import BOUNDED_RSD, ENERGY, PRODUCT, RSD, SHAPE, Lfpc
+from affectmap.recipes.lui.claims import judge
 from affectmap.recipes.lui.classify import Study
 from affectmap.recipes.settings import load_settings
 from tests.support import trees
@@ -57,8 +60,8 @@ def test_each_measure_equals_a_literal_loop():
 
 def test_no_label_reaches_a_feature():
     emotions = SETTINGS["clips"]["main_emotions"]
-    rows = [("c", f"u{n}", f"s{n % 5}", emotions[n % 7], "", "", "") for n in range(210)]
-    table = pd.DataFrame(rows, columns=["corpus", "utterance", "speaker", "emotion", "text", "group", "split"])
+    utterances = [Utterance(f"/{n}.wav", f"s{n % 5}", emotions[n % 7], id=f"u{n}") for n in range(210)]
+    table = utterance_table([Corpus("c", utterances=utterances)])
     study, noise = Study(table, emotions, SETTINGS, 0), np.random.default_rng(0).standard_normal((210, 28))
     *_, knn = study.classify(study.scaled_axes(noise), "speaker")
     assert knn.summary["uar"] < 0.22  # valence taken from the label would give 3/7
@@ -66,6 +69,30 @@ def test_no_label_reaches_a_feature():
         before = study.scaled_axes(noise)(train)
         study.valences[test] *= -1
         np.testing.assert_array_equal(study.scaled_axes(noise)(train), before)
+
+
+@pytest.mark.parametrize("is_as_published", [True, False])
+def test_each_verdict_follows_the_measures(is_as_published):
+    means = {  # energy, valence, RSD and LFPC_ps
+        "happy": (9, 1, 5, 0),
+        "angry": (8, -1, 1, 1),
+        "neutral": (5, 0, 3, 0),
+        "fearful": (5, -1, 7, 4),
+        "disgusted": (4, -1, 4, 3),
+        "sad": (1, -1, 6, 2),
+        "bored": (1, 0, 2, 0),
+    }
+    rows = [(f"s{speaker}", emotion, *values) for emotion, values in means.items() for speaker in range(6)]
+    clips = pd.DataFrame(rows, columns=["speaker", "emotion", "energy", "true_valence", "rsd", "lfpc_ps"])
+    sign, noise = 1 if is_as_published else -1, np.random.default_rng(0).normal(0, 0.01, len(clips))
+    clips = clips.assign(bounded_rsd=clips["rsd"], dominance=-clips["rsd"] * is_as_published + noise)
+    clips["valence"] = clips["true_valence"] * is_as_published
+    clips[["energy", "rsd", "lfpc_ps"]] *= sign
+    clips["energy"] += noise
+    tasks = [("svm", "one-against-six"), ("knn", "seven-class")]
+    scores = pd.DataFrame(tasks, columns=["classifier", "task"]).assign(protocol="kfold", uar=0.5, chance=6 / 7)
+    claims = list(judge(clips, scores.assign(accuracy=0.9 if is_as_published else 0.7)))
+    assert [each.holds for each in claims if "correlations" not in each.claim] == [is_as_published] * 9
 
 
 def test_the_axes_command(tmp_path):
@@ -85,7 +112,7 @@ def test_the_recipe_writes_every_table(tmp_path):
     (tmp_path / "quick.toml").write_text("[alternatives]\nactive_share = []\nnormalise_in = []\nalpha = []\n")
     recipe(tmp_path, "--recipe", "lui", "--corpora", tmp_path / "corpora", "--config", tmp_path / "quick.toml")
     table = result(tmp_path, "lui", "classification")
-    assert list(table) == ["features", "classifier", "task", "protocol", "accuracy", "uar", "chance"]
+    assert list(table) == ["features", "classifier", "task", "protocol", "accuracy", "uar", "chance", "f1"]
     assert table.groupby("task")["chance"].mean().to_dict() == pytest.approx(
         {"one-against-six": 6 / 7, "seven-class": 1 / 7}
     )

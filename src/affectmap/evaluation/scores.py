@@ -96,8 +96,8 @@ def class_measures(truth: np.ndarray, answers: np.ndarray) -> dict[str, float]:
     return {
         "accuracy": float((truth == answers).mean()),
         "uar": float(uar_of_sums(sums)),
-        "f1": float(f1_of_sums(sums)),
         "chance": float(np.unique(truth, return_counts=True)[1].max() / len(truth)),
+        "f1": float(f1_of_sums(sums)),
     }
 
 
