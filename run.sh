@@ -24,7 +24,7 @@ help_message="Usage: ./run.sh [options]
   --test A,B        corpora to map
   --regressor NAME  svr, ridge, adaboost, random-forest, gradient-boosting, bagging,
                     decision-tree, knn, mlp, or all to compare them
-  --seed N          for splits, resampling and training
+  --seed N          for splits and training
   --config FILE     overrides settings of the recipe's recipe.toml
 
 Stages of demo, open and paper:

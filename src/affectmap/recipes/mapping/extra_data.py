@@ -21,7 +21,7 @@ from affectmap.kaldi.datadir import DataDir
 from affectmap.recipes.data import Needs, obtain
 from affectmap.recipes.experiment import Experiment
 
-Row = tuple[Clip, str, str]  # with its kind, and its original's id
+ExtraClip = tuple[Clip, str, str]  # with its kind, and its original's id
 
 
 def _utterances_in(experiment: Experiment, corpus: str) -> list[Utterance]:
@@ -46,7 +46,7 @@ def _copies(originals: list[Utterance], counts: Mapping[str, int]) -> Iterator[C
             yield from (Copy(original, kind, number) for number in range(1, count + 1))
 
 
-def _write(experiment: Experiment, folder: Path, corpus: str, rows: list[Row], needs: Needs) -> None:
+def _write(experiment: Experiment, folder: Path, corpus: str, rows: list[ExtraClip], needs: Needs) -> None:
     utterances = [clip.utterance for clip, _, _ in rows]
     labels = data_dir_of(Corpus(utterances=utterances)).tables
     labels["utt2kind"] = {clip.utterance.id: kind for clip, kind, _ in rows}
@@ -69,7 +69,7 @@ def extra_data(experiment: Experiment, needs: Needs) -> dict[str, tuple[Path, st
             say("  no damaged copies and no anchors: your own vectors have none for them")
         return {}
 
-    rows: dict[tuple[str, str], list[Row]] = {}
+    rows: dict[tuple[str, str], list[ExtraClip]] = {}
     wanted: list[tuple[tuple[str, str], Copy]] = []
     for corpus in training:
         originals = Corpus(utterances=[each for each in _utterances_in(experiment, corpus) if each.is_rated])
