@@ -8,7 +8,8 @@ import numpy as np
 
 from affectmap.audio.condition import FULL_SCALE, SPEECH_RMS
 from affectmap.audio.source import SAMPLE_RATE
-from affectmap.audio.speech import active_blocks
+from affectmap.audio.speech import active_blocks, near
+from affectmap.audio.spool import Samples
 from affectmap.extractors.whisper.calibration import calibration_file, read_calibration
 from affectmap.extractors.whisper.network import INPUT, EncoderGraph, QuantisedEncoderGraph
 from affectmap.extractors.whisper.spectrogram import HOP, floor_of_noise, log_mel, mel_filters
@@ -52,20 +53,21 @@ class Encoder:
         floor = settings.get("floor", {"snr_db": np.inf, "slope": 0})
         self._floor = floor_of_noise(SPEECH_RMS * 10 ** (-floor["snr_db"] / 20), floor["slope"], self._filters)
 
-    def log_mels(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+    def log_mels(self, samples: Samples) -> Iterator[np.ndarray]:
         """The encoder's input, in equal parts of at most 30 s."""
         count = len(samples) // FRAME_SAMPLES
-        for part in np.array_split(samples[: count * FRAME_SAMPLES].reshape(count, -1), -(-count // MOST_FRAMES)):
-            yield log_mel(part.ravel() / np.float32(FULL_SCALE), self._filters, self._floor)
+        for part in np.array_split(np.arange(count) * FRAME_SAMPLES, -(-count // MOST_FRAMES)):
+            audio = samples[part[0] : part[-1] + FRAME_SAMPLES] / np.float32(FULL_SCALE)
+            yield log_mel(audio, self._filters, self._floor)
 
-    def _states(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+    def _states(self, samples: Samples) -> Iterator[np.ndarray]:
         return (self._session.run(None, {INPUT: part})[0][0] for part in self.log_mels(samples))
 
-    def frames(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def frames(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
         """The chosen layers side by side, 50 frames a second, and which frames are speech."""
         return np.concatenate(list(self._states(samples))), _speech_frames(samples)
 
-    def pooled(self, samples: np.ndarray) -> np.ndarray:
+    def pooled(self, samples: Samples) -> np.ndarray:
         """`pooled(*self.frames(samples))`, holding no more than 30 s of frames at once."""
         active, start, moments = _speech_frames(samples), 0, []
         for states in self._states(samples):
@@ -79,9 +81,8 @@ class Encoder:
         return np.concatenate([mean, np.sqrt(variance)], dtype=np.float32)
 
 
-def _speech_frames(samples: np.ndarray) -> np.ndarray:
-    active = active_blocks(samples / np.float32(FULL_SCALE))
-    return np.convolve(active, np.ones(2 * MARGIN_FRAMES + 1))[MARGIN_FRAMES:-MARGIN_FRAMES] > 0
+def _speech_frames(samples: Samples) -> np.ndarray:
+    return near(active_blocks(samples), MARGIN_FRAMES)
 
 
 def pooled(frames: np.ndarray, active: np.ndarray) -> np.ndarray:

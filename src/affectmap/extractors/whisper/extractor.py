@@ -6,6 +6,7 @@ from affectmap.extractors.protocol import PRECISIONS, Embed, Extractor
 class WhisperExtractor(Extractor):
     kind = "whisper"
     required_files = ("projection.npz",)
+    reads_in_slices = True
 
     def prepare(self, engine: str) -> None:
         from affectmap.extractors.whisper.encoder import cached_graph

@@ -3,9 +3,10 @@
 import numpy as np
 
 from affectmap.audio.source import SAMPLE_RATE
+from affectmap.audio.spectra import power_spectra
 
 HOP, FFT_SIZE = 160, 400
-WINDOW = np.hanning(FFT_SIZE + 1)[:-1]
+WINDOW = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
 DECADES = 8  # of power that are kept below the peak
 
 
@@ -27,6 +28,5 @@ def floor_of_noise(rms: float, slope: float, filters: np.ndarray) -> np.ndarray:
 def log_mel(audio: np.ndarray, filters: np.ndarray, floor: np.ndarray | float = 0) -> np.ndarray:
     """One row for each hop of `audio`, whose full scale is 1. `floor` is added to each band's power."""
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio, FFT_SIZE // 2, "reflect"), FFT_SIZE)[::HOP][:-1]
-    power = np.square(np.abs(np.fft.rfft(frames * WINDOW)), dtype=np.float32)
-    levels = np.log10(np.maximum(power @ filters + floor, 1e-10))
+    levels = np.log10(np.maximum(power_spectra(frames * WINDOW) @ filters + floor, 1e-10))
     return (np.maximum(levels, levels.max() - DECADES) + 4) / 4
