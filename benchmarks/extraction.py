@@ -3,6 +3,7 @@
 import resource
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import kaldi_io
@@ -51,9 +52,11 @@ def agreement(found: np.ndarray, wanted: np.ndarray) -> str:
 
 
 parser.add_argument("--shape", action="append", choices=[*SHAPES, "memory"], help="default: all")
+parser.add_argument("--every", type=int, default=1, help="take only every Nth short clip")
 parser.add_argument("--native-only", action="store_true", help="leave out --engine kaldi")
 with benchmark() as (corpora, scratch):
     options, model = parser.parse_args(), make_stock_folder(scratch / "model")
+    SHAPES["short"] = partial(short_clips, every=options.every)
     shapes = options.shape or [*SHAPES, "memory"]
     engines = [("kaldi", "fp32")] * (not options.native_only) + [("native", "fp32"), ("native", "fast")]
     embed = [*AFFECTMAP, "embed", "--out", scratch / "out", "--extractor"]
@@ -73,10 +76,6 @@ with benchmark() as (corpora, scratch):
     if "memory" in shapes:
         audio = long_files(corpora, scratch / "memory", count=1, hours=3)
         row("one file of three hours", "CPU s", "peak MB")
-        for name, extractor in {
-            "full-size": [model],
-            "tuned": ["tuned"],
-            "whisper fast": ["whisper", "--precision", "fast"],
-        }.items():
-            cost = timed(*embed, *extractor, audio)
+        for name, extractor in {"full-size": model, "tuned": "tuned"}.items():
+            cost = timed(*embed, extractor, audio)
             row(name, cost.cpu_seconds, round(cost.megabytes))

@@ -36,9 +36,9 @@ def conditioned(files: Iterable[str], *, normalise: bool) -> Iterator[np.ndarray
             yield condition(read_whole(Recording(file)), normalise=normalise).samples
 
 
-def short_clips(corpora: Path, folder: Path) -> Path:
+def short_clips(corpora: Path, folder: Path, every: int = 1) -> Path:
     folder.mkdir()
-    for file in clip_files(corpora):
+    for file in clip_files(corpora)[::every]:
         soundfile.write(folder / f"{Path(file).stem}.wav", samples_of(file), SAMPLE_RATE)
     return folder
 

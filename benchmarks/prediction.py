@@ -11,6 +11,7 @@ from tests.support.commands import AFFECTMAP
 
 MODELS = ("tuned", "whisper")
 
+parser.add_argument("--corpora-only", action="store_true", help="leave out the stereo and the long files")
 parser.add_argument("--hours", type=float, default=1, help="of each long file")
 parser.add_argument("--fp32", action="store_true", help="also time --precision fp32")
 with benchmark() as (corpora, scratch):
@@ -22,11 +23,10 @@ with benchmark() as (corpora, scratch):
         row(" ".join(arguments[:3]), *(statistics.median(cost[field] for cost in costs) for field in (0, 2)))
 
     inputs = {"the three corpora": ([corpora / name for name in OPEN_CORPORA], files)}
-    for shape, folder in (
-        ("48 kHz stereo", stereo_48k(corpora, scratch / "stereo")),
-        ("two long files", long_files(corpora, scratch / "long", hours=options.hours)),
-    ):
-        inputs[shape] = [folder], list(map(str, folder.iterdir()))
+    if not options.corpora_only:
+        stereo, long = stereo_48k(corpora, scratch / "a"), long_files(corpora, scratch / "b", hours=options.hours)
+        for shape, folder in {"48 kHz stereo": stereo, "two long files": long}.items():
+            inputs[shape] = [folder], list(map(str, folder.iterdir()))
     row("input", "model", "openSMILE's CPU s", "our CPU s", "ratio", "peak MB")
     for shape, (paths, listed) in inputs.items():
         peer = opensmile(listed, scratch)
