@@ -1,9 +1,8 @@
 """Applying a function to every file, segment or window, on several cores, in input order and bounded memory."""
 
 import copyreg
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
@@ -14,11 +13,9 @@ from affectmap.audio.source import Span, UnusableAudio
 from affectmap.audio.utterances import Unheard
 from affectmap.corpora.corpus import Utterance
 from affectmap.parallel import in_parallel, job_count
-from affectmap.parallel import one_blas_thread as one_blas_thread
 from affectmap.prediction.timeline import Timeline
 
 Value = TypeVar("Value")
-Task = TypeVar("Task")
 Cuts = Iterator[tuple[int, Piece | UnusableAudio]]
 
 RECORDINGS_OF_A_JOB = 4  # with fewer, they are decoded here and their pieces are shared out
@@ -52,17 +49,6 @@ def _cuts(utterances: Sequence[Utterance], positions: list[int], timeline: Timel
             yield from ((position, cut) for cut in timeline.cut_segment(piece, utterances[position].channel))
         else:
             yield position, piece
-
-
-def mapped(pool: Executor, function: Callable[[Task], Value], tasks: Iterable[Task], ahead: int) -> Iterator[Value]:
-    """Like `pool.map`, without reading all of `tasks` first."""
-    pending: deque[Future[Value]] = deque()
-    for task in tasks:
-        pending.append(pool.submit(function, task))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
 
 
 def _in_input_order(results: Iterable[Result[Value]]) -> Iterator[Result[Value]]:
