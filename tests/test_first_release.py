@@ -38,7 +38,7 @@ def test_a_later_stage_runs_in_its_work_folder(tmp_path):
     (exp / "stamps/stage6.json").write_text(json.dumps({"outputs": outputs}))
     (exp / "results/RESULTS.md").write_text("mine")
 
-    recipe(tmp_path, "--recipe", "open", "--stage", "3", "--stop-stage", "3", "--nj", "1")
+    recipe(tmp_path, "--recipe", "open", "--stage", "3", "--stop-stage", "3", "--nj", "1", "--seed", "1")
     assert len(read_table(exp / "xvectors/mine/xvector.scp")) == 4
     assert {path.name: path.read_text() for path in (exp / "results").iterdir()} == {
         "notes": "mine",

@@ -86,6 +86,8 @@ def folder(tmp_path):
         ([RUN_SH, "--engine", "native"], "exp/demo/experiment.json"),
         ([RUN_SH, "--engine", "native"], "data/synthetic-rated/wav.scp"),
         ([ROOT / "steps/condition.sh", "lfpc", "in", "in"], None),
+        ([*AFFECTMAP, "predict", "list.csv", "--out", "list.csv"], None),
+        ([*AFFECTMAP, "adapt", "list.csv", "--out", "out"], "out/model.json"),
     ],
 )
 def test_a_command_stops_rather_than_replace_an_input_or_a_users_file(folder, command, in_the_way):

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from affectmap.cli.options import channel_option, jobs_option, paths_argument
-from affectmap.cli.output import Tally, printable, progress_bar
+from affectmap.cli.output import Tally, printable
 from affectmap.errors import AffectmapError, say
 from affectmap.files import checksum, write_text
+from affectmap.progress import progress_bar
 from affectmap.outputs import Owned, refuse_overwriting
 from affectmap.prediction.results.lines import csv_lines
 
@@ -41,7 +42,7 @@ def _write(
     from affectmap.kaldi.ark import append
 
     lines = []
-    with (draft / ARK).open("wb") as ark, progress_bar(len(utterances)) as advance:
+    with (draft / ARK).open("wb") as ark(len(utterances)) as advance:
         for position, (utterance, vector) in enumerate(zip(utterances, vectors, strict=True)):
             advance(position)
             if isinstance(vector, UnusableAudio):

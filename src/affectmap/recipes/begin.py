@@ -82,9 +82,9 @@ def record(experiment: Experiment) -> bool:
     if earlier and stamp.get("choices") == choices:
         if not experiment.data:
             experiment.data, experiment.vectors, experiment.extra = earlier.data, earlier.vectors, earlier.extra
-    elif earlier:
+    elif earlier and not (is_old and earlier.lasting_options == experiment.lasting_options):
         owned.require_free([RECORD])
-        if withdraw_stages(experiment) and not is_old:
+        if withdraw_stages(experiment):
             say(f"The settings have changed, so the earlier results in {experiment.folder} are withdrawn")
     experiment.save()
     with owned.publishing("versions", stamp={"choices": choices}) as draft:

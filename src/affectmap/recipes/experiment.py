@@ -19,6 +19,7 @@ from affectmap.places import usable_cores
 
 RECORD = "experiment.json"
 BY_SPEAKER = ", normalised for each speaker"
+FOR_ONE_RUN = ("stage", "stop_stage", "work", "name", "nj", "cmd")
 MOST_JOBS = 10_000
 
 
@@ -73,6 +74,10 @@ class Experiment:
     @property
     def record(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "location"}
+
+    @property
+    def lasting_options(self) -> dict[str, str]:
+        return {name: value for name, value in self.options.items() if name not in FOR_ONE_RUN}
 
     def save(self) -> None:
         with self.owned.publishing("record") as draft:

@@ -10,14 +10,13 @@ from affectmap.recipes.experiment import RECORD, Experiment, job_count, whole_nu
 from affectmap.recipes.settings import Recipe, load_recipe
 
 FOR_EVERY_RECIPE = ("recipe", "stage", "stop_stage", "work", "name", "corpora", "seed", "config", "nj", "cmd")
-FOR_THIS_RUN_ALONE = ("stage", "stop_stage", "work", "name", "nj", "cmd")
 PATHS = ("corpora", "config", "embeddings")
 RIVALS = {"extractor": "embeddings", "embeddings": "extractor"}
 
 
 def keep_earlier_options(options: dict[str, str], earlier: Experiment) -> None:
-    for name, value in earlier.options.items():
-        if name not in (*options, *FOR_THIS_RUN_ALONE) and RIVALS.get(name) not in options:
+    for name, value in earlier.lasting_options.items():
+        if name not in options and RIVALS.get(name) not in options:
             options[name] = value
             say(f"Keeping --{name} {value} from the earlier stages")
 
