@@ -11,9 +11,9 @@ from affectmap.cli.options import channel_option, jobs_option, paths_argument
 from affectmap.cli.output import Tally, printable
 from affectmap.errors import AffectmapError, say
 from affectmap.files import checksum, write_text
-from affectmap.progress import progress_bar
 from affectmap.outputs import Owned, refuse_overwriting
 from affectmap.prediction.results.lines import csv_lines
+from affectmap.progress import progress_bar
 
 if TYPE_CHECKING:
     import numpy as np
@@ -42,7 +42,7 @@ def _write(
     from affectmap.kaldi.ark import append
 
     lines = []
-    with (draft / ARK).open("wb") as ark(len(utterances)) as advance:
+    with (draft / ARK).open("wb") as ark, progress_bar(len(utterances)) as advance:
         for position, (utterance, vector) in enumerate(zip(utterances, vectors, strict=True)):
             advance(position)
             if isinstance(vector, UnusableAudio):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from affectmap.corpora.catalogue import SYNTHETIC, title_of
 from affectmap.corpora.corpus import Corpus
-from affectmap.corpora.datadir import data_dir_of, labelled_utterances, read_about
+from affectmap.corpora.datadir import ORIGIN_TABLES, data_dir_of, labelled_utterances, read_about
 from affectmap.corpora.download import downloaded_root, fetch_corpus
 from affectmap.corpora.reading import manifest_in, read_corpus
 from affectmap.errors import AffectmapError, say
@@ -95,7 +95,7 @@ def _tables_of(corpus: Corpus) -> DataDir:
     data, root = data_dir_of(corpus), Path(corpus.root)
     if is_data_dir(root) and not manifest_in(root):
         own = DataDir.read(root).tables
-        data.tables = {name: table for name, table in own.items() if name.startswith("utt2")} | data.tables
+        data.tables = {name: own[name] for name in own.keys() - ORIGIN_TABLES if name.startswith("utt2")} | data.tables
     return data
 
 
@@ -152,7 +152,8 @@ def _second_front_end(home: Path, needs: Needs) -> Path:
     label = "".join(each if each.isalnum() or each in "-." else "-" for each in needs.label)
     usual = home.with_name(f"{home.name}_{label}")
     other = home.with_name(f"{usual.name}-{digest(needs.normalise, needs.front_end)[:6]}")
-    is_free = not usual.exists() or (Owned(usual).has_ledger and needs.allow(usual))
+    is_new = not any(usual.glob("[!.]*"))
+    is_free = is_new or (_is_same(read_about(usual).root or usual, home) and needs.allow(usual))
     return usual if is_free and not other.exists() else other
 
 

@@ -59,7 +59,8 @@ class Holdings:
         elif int(experiment.options["stage"]) > 0 and not set(wanted) & SYNTHETIC.keys():
             folders = _prepared(experiment) or folders
         own = {name: Path(experiment.work, "data", name) for name in wanted if name not in folders}
-        return folders | {name: folder for name, folder in own.items() if is_data_dir(folder)}
+        own = {name: each for name, each in own.items() if is_data_dir(each) and read_about(each).name != name}
+        return folders | own
 
     def absence(self, name: str) -> str:
         place = (
