@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.optimize import nnls
-from sklearn.model_selection import GroupKFold
 
 from affectmap.regression.extra import Kind, Rows
 from affectmap.regression.intervals import HANDICAPS, handicaps_of
@@ -46,6 +44,8 @@ def uncalibrated(count: int) -> Calibration:
 
 def inner_folds(rows: Rows) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Anchors always train, and a copy is on its original's side."""
+    from sklearn.model_selection import GroupKFold
+
     rated = np.flatnonzero(rows.kinds == Kind.RATED)
     groups = rows.groups[rated] if len(set(rows.groups[rated])) > 1 else rated
     for _, test in GroupKFold(min(INNER_FOLDS, len(set(groups)))).split(groups, groups=groups):
@@ -63,6 +63,8 @@ def hold_out(learn: Learner, rows: Rows) -> HeldOut:
 
 def _interval(errors: np.ndarray, handicaps: np.ndarray) -> tuple[float, np.ndarray]:
     """The half width for a clean sentence, and the share by which a unit of each handicap widens it."""
+    from scipy.optimize import nnls
+
     widening = np.zeros(len(HANDICAPS))
     if (known := np.count_nonzero(handicaps, axis=0) >= FEWEST_ROWS_TO_WIDEN).any():
         (base, *slopes), _ = nnls(np.column_stack([np.ones(len(errors)), handicaps[:, known]]), np.abs(errors))

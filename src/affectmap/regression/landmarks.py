@@ -6,7 +6,6 @@ Time and memory grow only linearly with the rows, so this serves large sets, and
 from collections.abc import Sequence
 
 import numpy as np
-import scipy.linalg
 
 from affectmap.regression.extra import Kind, Rows
 from affectmap.regression.machine import Machine, rbf_kernel
@@ -40,6 +39,8 @@ class Landmarks:
         return (weighted.T @ weighted)[: basis.shape[1]]
 
     def solve(self, moments: np.ndarray, cost: float) -> np.ndarray:
+        import scipy.linalg
+
         gram, sides = np.hsplit(moments, [len(moments)])
         factor = scipy.linalg.cho_factor(gram + self._penalty / (2 * cost), overwrite_a=True, check_finite=False)
         return scipy.linalg.cho_solve(factor, sides, check_finite=False)

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
 
 from affectmap.regression.machine import Machine
 from affectmap.regression.svr import scaler
 
 
 def fit_ridge(embeddings: np.ndarray, targets: np.ndarray) -> Machine:
+    from sklearn.linear_model import RidgeCV
+
     mean, scale = scaler(embeddings, "standard")
     ridge = RidgeCV(np.logspace(0, 5, 11)).fit((embeddings - mean) / scale, targets)
     return Machine(mean, scale, 0.0, embeddings[:0], np.atleast_2d(ridge.coef_).T, np.atleast_1d(ridge.intercept_))

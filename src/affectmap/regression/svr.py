@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import sklearn
-from sklearn.svm import SVR
 
 from affectmap.regression.machine import Machine, rbf_kernel
 
@@ -32,8 +30,10 @@ def scaled_with_gamma(embeddings: np.ndarray, shape: Shape) -> tuple[np.ndarray,
 
 def solve(kernel: np.ndarray, targets: np.ndarray, cost: float) -> tuple[np.ndarray, float]:
     """The weight of each training row, and the intercept."""
+    import sklearn.svm  # late, as in this whole package: stages that only name a job's function should not wait for it
+
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        fitted = SVR(kernel="precomputed", C=cost, cache_size=500).fit(kernel, targets)
+        fitted = sklearn.svm.SVR(kernel="precomputed", C=cost, cache_size=500).fit(kernel, targets)
     weights = np.zeros(len(targets))
     weights[fitted.support_] = fitted.dual_coef_[0]
     return weights, fitted.intercept_[0]

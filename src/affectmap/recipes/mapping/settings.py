@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from affectmap.errors import unknown
 from affectmap.recipes.damage_settings import Anchors, DamagedCopies
 from affectmap.recipes.experiment import Experiment
-from affectmap.recipes.kind import Count, Kind, NotNegative, Positive, Report, Seeded, Some
+from affectmap.recipes.kind import Count, Kind, Positive, Report, Seeded, Some
 from affectmap.recipes.mapping.sets import choose_sets
 from affectmap.recipes.selection import choose_anchors, choose_extractor
 from affectmap.regression.names import COMPARE_ALL, REGRESSORS
@@ -34,7 +34,6 @@ class Regression(TypedDict):
     gamma_factors: Some[Positive]
     costs: Some[Positive]
     normalise_ratings: bool
-    consistency: NotNegative
     exact_limit: Count
     landmarks: Count
 

@@ -15,7 +15,7 @@ class Rooms(TypedDict):
     patterns: Some[str]
 
 
-class Speech(Rooms):
+class Voices(Rooms):
     most_files: Count
     strained_clips: Count
     synthetic_clips: Count
@@ -42,7 +42,7 @@ class Training(TypedDict):
 
 class SpeechSettings(TypedDict):
     experiment: Seeded
-    speech: Speech
+    speech: Voices
     music: Music
     noise: Noise
     rooms: Rooms

@@ -3,16 +3,23 @@
 import numpy as np
 import pandas as pd
 import scipy.linalg
+from sklearn.utils.extmath import randomized_svd
 
 from affectmap.extractors.whisper.projection import Projection
+
+LARGEST_EXACT_SIZE = 3000  # above it, all the eigenvectors would take minutes
 
 
 def _leading_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The largest variances about zero, and their directions as columns."""
     size = rows.shape[1]
     count = min(count, size, len(rows) - 1)
-    variances, axes = scipy.linalg.eigh(rows.T @ rows / len(rows), subset_by_index=(size - count, size - 1))
-    return np.maximum(variances[::-1], 0), axes[:, ::-1]
+    covariance = rows.T @ rows / len(rows)
+    if size > LARGEST_EXACT_SIZE:
+        axes, variances, _ = randomized_svd(covariance, count, n_oversamples=count // 8, n_iter=1, random_state=0)
+        return variances, axes
+    variances, axes = scipy.linalg.eigh(covariance)
+    return np.maximum(variances[::-1][:count], 0), axes[:, ::-1][:, :count]
 
 
 def principal_components(rows: np.ndarray, count: int) -> Projection:
