@@ -7,8 +7,8 @@ from affectmap.recipes.voxceleb.examples import archive_count
 from affectmap.recipes.voxceleb.features import FRAMES_A_SECOND
 
 VOICED_SHARE = 0.9
-# The peak of the stages' own process, as benchmarks/voxceleb_memory.py measures it.
-BYTES_AT_START, BYTES_AN_UTTERANCE = 0.3e9, 4000
+# The peak of the stages' own process: what benchmarks/voxceleb_memory.py measures, and a third more for the copies.
+BYTES_AT_START, BYTES_AN_UTTERANCE = 0.3e9, 3000
 
 
 class Iteration(NamedTuple):
