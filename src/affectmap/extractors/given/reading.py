@@ -4,6 +4,7 @@ import csv
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -57,34 +58,45 @@ def _is_header(cells: list[str]) -> bool:
     return is_counting or is_named
 
 
-def _from_csv(path: Path) -> Entries:
-    lines = read_text(path).split("\n")
-    last = next((line for line in reversed(lines) if line.strip(" ,;\t|")), "")
-    separator = next((each for each in "\t;|," if each in last), " ")
-    reader = csv.reader((line.strip(" ") for line in lines), delimiter=separator, skipinitialspace=True)
+def _cells(path: Path, number: int, line: str, separator: str) -> list[str]:
     try:
-        rows = [(reader.line_num, cells) for cells in reader if any(cell.strip() for cell in cells)]
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error as error:
-        raise AffectmapError(
-            f"{path}, line {reader.line_num}: {error}. Look for a quote that is never closed."
-        ) from None
-    headings: list[str] = []
-    while rows and _is_header(rows[0][1]):  # a title is passed over, and the last such line is the header
-        headings = ["_".join(cell.lower().split()) for cell in rows.pop(0)[1]]
+        raise AffectmapError(f"{path}, line {number}: {error}. Look for a quote that is never closed.") from None
+
+
+def _vector(path: Path, number: int, cells: list[str]) -> np.ndarray:
+    while cells and not cells[-1].strip():
+        cells.pop()
+    with suppress(ValueError):
+        return np.array([cell.replace(",", ".") for cell in cells], float)
+    if bad := [cell for cell in cells if cell.strip() and not _is_number(cell)]:
+        raise AffectmapError(f"{path}, line {number}: '{bad[0]}' is not a number. Keep only a key and values.")
+    return np.array([np.nan if (value := parse_number(cell)) is None else value for cell in cells], float)
+
+
+def _from_csv(path: Path) -> Entries:
+    lines = [(number, line.strip(" ")) for number, line in enumerate(read_text(path).split("\n"), 1)]
+    if not (lines := [(number, line) for number, line in lines if line.strip(" ,;\t|")]):
+        return
+    separator, headings = next((each for each in "\t;|," if each in lines[-1][1]), " "), []
+    while lines and _is_header(cells := _cells(path, *lines[0], separator)):  # the last such line is the header
+        headings, lines = ["_".join(cell.lower().split()) for cell in cells], lines[1:]
     key_column = next((headings.index(name) for name in KEY_HEADINGS if name in headings), 0)
     others = {column for column, name in enumerate(headings) if name in NOT_VALUES} if any(headings[1:]) else set()
     if ignored := [headings[column] for column in sorted(others - {key_column}) if headings[column]]:
         say(f"  {path}: these columns are not part of the vectors: {', '.join(ignored)}")
-    for line, cells in rows:
-        values = [cell for column, cell in enumerate(cells) if column != key_column and column not in others]
-        while values and not values[-1].strip():
-            values.pop()
-        try:
-            vector = np.array([cell.replace(",", ".") if cell.strip() else "nan" for cell in values], float)
-        except ValueError:
-            bad = next((cell for cell in values if not _is_number(cell)), values[0])
-            raise AffectmapError(f"{path}, line {line}: '{bad}' is not a number. Keep only a key and values.") from None
-        yield "".join(cells[key_column : key_column + 1]).strip(), vector
+    if lines and others <= {key_column} == {0}:
+        keys, _, values = zip(*(line.partition(separator) for _, line in lines), strict=True)
+        with suppress(ValueError):  # NumPy reads a plain file at once; the loop below reads any, and names faults
+            if all(values) and not any('"' in key for key in keys):
+                matrix = np.loadtxt(values, delimiter=separator, comments=None, ndmin=2)
+                yield from zip(map(str.strip, keys), matrix, strict=True)
+                return
+    for number, line in lines:
+        cells = _cells(path, number, line, separator)
+        kept = [cell for column, cell in enumerate(cells) if column != key_column and column not in others]
+        yield "".join(cells[key_column : key_column + 1]).strip(), _vector(path, number, kept)
 
 
 READERS = {".scp": _from_scp, ".ark": read_ark, ".npz": _from_npz, ".csv": _from_csv, ".tsv": _from_csv}
