@@ -12,9 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from affectmap.errors import AffectmapError
 from affectmap.report import paper_tables
 from affectmap.report.blocks import Table
 from affectmap.report.document import Document
+from affectmap.report.explorer import explorer, scores_in
 from affectmap.report.latex import latex
 from affectmap.report.names import folder_hider, short_names
 from affectmap.report.recording_figures import recordings_map, timelines, write_plot
@@ -107,7 +109,8 @@ def test_a_name_has_no_more_folders_than_it_needs():
     [
         ("expected in /mnt/my corpora/vam; see https://a.org/b/c", "expected in vam; see https://a.org/b/c"),
         ("'/home/o'hara, jo/work/model' (abc)", "'model' (abc)"),
-        ("a 90/10 split, and/or 0.36 / 0.48 / 0.38", "a 90/10 split, and/or 0.36 / 0.48 / 0.38"),
+        ("/u/jo/a.wav", "a.wav"),
+        ("a 90/10 split, and/or 0.36 / 0.48, /a/ or /i/.", "a 90/10 split, and/or 0.36 / 0.48, /a/ or /i/."),
     ],
 )
 def test_folders_are_cut_from_text(text, hidden):
@@ -133,6 +136,12 @@ def test_a_plot_shows_relative_scores_where_there_are_any(talk):
     talk = talk.assign(relative_activation=talk["activation"] - 3, relative_valence=talk["valence"] - 2)
     np.testing.assert_array_equal(timelines(talk).axes[1].lines[0].get_ydata(), [1, 1])
     assert recordings_map(talk).axes[0].collections[1].get_offsets().tolist() == [[2, 1]]
+
+
+def test_too_much_audio_to_embed_is_refused_before_any_is_read(tmp_path):
+    rows = made_up_table([made_up_row("a.wav", 0, 13 * 3600, (3, 3, 3))])
+    with pytest.raises(AffectmapError, match=r"13\.0 hours"):
+        explorer(rows, scores_in(rows), [], tmp_path / "page.html", embed_audio=True)
 
 
 def test_a_pdf_embeds_truetype_fonts(talk, tmp_path):

@@ -21,10 +21,11 @@ from affectmap.report.names import folder_hider, short_names, with_short_names
 from affectmap.report.style import DIMENSION_COLOURS, PLAIN, SERIES, colours_of, in_usual_order
 from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST
 
-MOST_EMBEDDED_CLIPS = 10_000
+MOST_EMBEDDED_CLIPS, MOST_EMBEDDED_HOURS = 10_000, 12
 MOST_CHOICES = 2000  # in a filter; the search box finds the values of a column with more
 MOST_COLOURS = 24
 MOST_DECODED_SECONDS = 30 * 3600  # for waveforms; the timelines of later recordings go without
+FEW_RECORDINGS = 200  # on a page with a timeline and no more than these, one of a single row has a waveform too
 MOST_PEAKS = 1_000_000  # in all of a page's waveforms; beyond it they get coarser
 ALWAYS_FILTERS = ("corpus", "emotion", "predicted", "speaker", "channel", "status")
 NEVER_FILTERS = ("text", "reason", "utterance")
@@ -45,7 +46,8 @@ def scores_in(rows: pd.DataFrame) -> list[Measure]:
     absolute = [name for name in DIMENSIONS if name in rows and rows[name].notna().any()]
     relative = [f"relative_{name}" for name in absolute if f"relative_{name}" in rows]
     relative = [name for name in relative if rows[name].notna().any()]
-    reach = float(max(np.ceil(rows[relative].abs().max().max()), 1)) if relative else 0
+    ends = [end for name in relative for end in interval_of(rows, name) or (rows[name],)]
+    reach = float(np.ceil(max([1, *(end.abs().max() for end in ends)])))
     return [Measure(name, (-reach, reach)) for name in relative] + [Measure(n, leads=not relative) for n in absolute]
 
 
@@ -124,10 +126,12 @@ class Audio:
         return quote(os.fsencode(os.path.relpath(file, self.folder)))
 
     def clips(self) -> dict[int, bytes]:
-        spans = [Span(*(None if pd.isna(t) else t for t in times)) for times in self.rows[["start", "end"]].to_numpy()]
+        spans = [
+            Span(start, None if np.isnan(end) else end) for start, end in self.rows[["start", "end"]].to_numpy(float)
+        ]
         found = {}
         for file, places in self.places.items():
-            own = [int(place) for place in places if spans[place].start is not None]
+            own = [int(place) for place in places if not np.isnan(spans[place].start)]
             for index, clip in sound.clips(file, [spans[place] for place in own], self.channels[own].tolist()):
                 found[own[index]] = clip
         return found
@@ -141,9 +145,10 @@ class Audio:
         """A waveform for each recording of several rows, and links to the channels that must be heard alone."""
         found: dict[str, dict[str, Any]] = {}
         outlines, decoded = {}, 0.0
+        draws_all = len(self.places) <= FEW_RECORDINGS and self.rows["file"].duplicated().any()
         for file, places in self.places.items():
             channels = sorted(set(self.channels[places].tolist()))
-            is_drawn = len(places) > 1 and decoded < MOST_DECODED_SECONDS
+            is_drawn = (len(places) > 1 or draws_all) and decoded < MOST_DECODED_SECONDS
             if not (is_drawn or (linked and any(channels))):
                 continue
             if not (outline := sound.outline(file, unless_mono=not is_drawn)):
@@ -163,6 +168,15 @@ class Audio:
         return found
 
 
+def _refuse_too_much_audio(rows: pd.DataFrame, how_to_embed: str) -> None:
+    hours = (rows["end"] - rows["start"]).sum() / 3600
+    if len(rows) > MOST_EMBEDDED_CLIPS or hours > MOST_EMBEDDED_HOURS:
+        raise AffectmapError(
+            f"a page holds the audio of {MOST_EMBEDDED_CLIPS:,} rows and {MOST_EMBEDDED_HOURS} hours at most, and "
+            f"these are {len(rows):,} rows and {hours:.1f} hours. Leave out {how_to_embed}, and it links to the audio."
+        )
+
+
 def explorer(
     rows: pd.DataFrame,
     measures: Sequence[Measure],
@@ -177,10 +191,10 @@ def explorer(
     The first measure is the map's upright axis, and the second lies across. `labels` names the columns of text to
     show, where `rows` has them. Links to audio are relative to `page`.
     """
-    if embed_audio and len(rows) > MOST_EMBEDDED_CLIPS:
-        raise AffectmapError(f"audio can be embedded for {MOST_EMBEDDED_CLIPS:,} rows, not {len(rows):,}. Use links.")
     defaults = {"start": 0.0, "end": np.nan, "channel": 0, "unfamiliar": False}
     rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows}).reset_index(drop=True)
+    if embed_audio:
+        _refuse_too_much_audio(rows, how_to_embed)
     rows["channel"] = pd.to_numeric(rows["channel"], errors="coerce").fillna(0).astype(int)
     names = short_names(rows["file"].unique())
     files = sorted(names, key=lambda file: _naturally(names[file]))
@@ -188,7 +202,9 @@ def explorer(
 
     def texts(column: str) -> pd.Series:
         values = (with_short_names(rows) if column == "reason" else rows)[column].astype(object).fillna("").map(str)
-        return values.replace("0", "") if column == "channel" else values.map(hide)
+        if column == "channel":  # where all are the first, there is nothing to tell
+            return values.where((rows["channel"] > 0) & (rows["channel"].max() > 1), "")
+        return values if column == "text" else values.map(hide)
 
     # An utterance's id may be made from its file's path.
     shown = [texts(name) for name in labels if name in rows and not (embed_audio and name == "utterance")]

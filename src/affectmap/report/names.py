@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-# From a slash that begins a word to the last slash before any punctuation, since folders' names have spaces.
-FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:~|\.\.?)?/(?=\S)(?:[^,;:'"\n]*/)?""")
+WORD_START = r"""(?<![^\s'"(=])"""
+FOLDER = r"""[^\s/,;:'"][^/,;:'"\n]*/"""  # its name may have spaces
+# The folders of a path in a sentence. A name must follow them, which spares a phoneme such as /a/.
+FOLDERS = re.compile(rf"{WORD_START}((~|\.\.?)/({FOLDER})*|/({FOLDER})+)(?=\.?[^\s,;.])")
 
 
 def _parts(file: str) -> list[str]:
@@ -21,7 +23,7 @@ def _parts(file: str) -> list[str]:
 def short_names(files: Iterable[str]) -> dict[str, str]:
     """The end of each file's path: its name, and only as many folders as tell it from the others."""
     parts = {file: tuple(_parts(file)) for file in files}
-    waiting, names, length = set(parts.values()), {}, 0
+    waiting, names, length = set(parts.values()), dict[tuple[str, ...], str](), 0
     shared = len(os.path.commonprefix([each[:-1] for each in waiting]))  # noqa: RUF071 (of whole parts)
     while waiting:
         length += 1
@@ -44,5 +46,5 @@ def folder_hider(page_folder: Path) -> Callable[[str], str]:
     places = (page_folder.absolute(), page_folder.resolve(), Path.cwd())
     # These are known whole, whatever punctuation they hold.
     known = {f"{folder}/" for place in places for folder in (place, *place.parents) if folder.name}
-    pattern = re.compile("|".join(map(re.escape, sorted(known, key=len, reverse=True))) or "/")
-    return lambda text: FOLDERS.sub("", pattern.sub("/", text)) if "/" in text else text
+    pattern = re.compile(f"{WORD_START}({'|'.join(map(re.escape, sorted(known, key=len, reverse=True))) or '~/'})")
+    return lambda text: FOLDERS.sub("", pattern.sub("~/", text)) if "/" in text else text

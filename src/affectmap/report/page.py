@@ -17,7 +17,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 def _from_package(name: str, path: str) -> str:
     """The packages are there for the scripts that they ship, and are never imported."""
-    return distribution(name).locate_file(f"{name}/{path}").read_text(encoding="utf-8")
+    return Path(str(distribution(name).locate_file(f"{name}/{path}"))).read_text(encoding="utf-8")
 
 
 def data_url(content: str | bytes, kind: str) -> str:

@@ -34,13 +34,13 @@ def _means(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 def _summary(document: Document, rows: pd.DataFrame, model: ModelFolder) -> None:
     scored, headlines = rows[rows["status"] == "ok"], []
-    leading = [measure for measure in scores_in(rows) if measure.leads]
-    is_relative = any(measure.column in RELATIVE for measure in leading)
-    means = _means(rows, [])
-    for column, limits, *_ in leading:
+    means, measures = _means(rows, []), scores_in(rows)
+    # Scores that are relative to each speaker's own mean have a mean of zero, which says nothing.
+    is_relative = any(abs(means[each.column][0]) > 1e-6 for each in measures if each.column in RELATIVE)
+    for column, limits, *_ in (each for each in measures if (each.column in RELATIVE) == is_relative):
         mean = means[column][0]
         (low, high), (least, most) = limits or (LOWEST, HIGHEST), ENDS[column.removeprefix("relative_")]
-        scale = f"− is more {least}\n+ is more {most}" if is_relative else f"1 is {least}\n5 is {most}"
+        scale = f"− is toward {least}\n+ is toward {most}" if is_relative else f"1 is {least}\n5 is {most}"
         value = f"{mean:+z.2f}" if is_relative else f"{mean:.2f}"
         headlines.append(Headline(column.replace("_", " "), value, scale, (mean - low) / (high - low)))
     faults = rows.loc[rows["status"] != "ok", "status"].value_counts()

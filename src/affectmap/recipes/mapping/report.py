@@ -60,7 +60,7 @@ def _summary(write_up: WriteUp) -> None:
         warning = "This run used synthetic speech. It shows that every stage works; its numbers are not results."
         write_up.document.paragraph(warning, is_warning=True)
     learner = "svr" if experiment.regressor == "all" else experiment.regressor
-    role, learner = ("Classifier", "A linear one") if write_up.has("classification") else ("Regressor", learner)
+    role, learner = ("Classifier", "a linear SVM") if write_up.has("classification") else ("Regressor", learner)
     trained_on = _titles(list(extractor.training_corpora))
     seen = _titles([name for name in experiment.corpora if name in extractor.training_corpora])
     guides = _titles(list(write_up.table("centroids").query("development")["corpus"].unique()))
@@ -77,7 +77,7 @@ def _summary(write_up: WriteUp) -> None:
         "Extractor": experiment.extractor_name + (f", trained on {trained_on}." if trained_on else "."),
         "Utterances": ", ".join(f"{len(rows):,} of {title_of(name)}" for name, rows in write_up.placed.items()) + ".",
         **left_out_facts(experiment, write_up.table("skipped")),
-        "Caution": " ".join(filter(None, cautions)),
+        "Caution": " ".join(str(caution) for caution in cautions if caution),
     }
     write_up.document.summary(*_leading_scores(write_up), facts)
 

@@ -66,6 +66,10 @@ def _classes(write_up: WriteUp) -> None:
     if matrices:
         caption = f"How often each class was taken for each, trained on {write_up.main}."
         document.picture("confusion", caption, figures.confusions(matrices))
+        title, first = next(iter(matrices.items()))
+        document.table(
+            "confusion", f"The counts for {title}. Rows are labels, and columns answers.", first.reset_index()
+        )
 
 
 def _variations(write_up: WriteUp) -> None:

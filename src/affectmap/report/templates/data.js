@@ -1,6 +1,7 @@
 // The rows, as explorer.py wrote them: a list for each column, and a row is an index into them.
-export const { files, start, end, channel, unfamiliar, measures, labels, plain, howToEmbed } =
-  JSON.parse(document.getElementById("rows").textContent);
+export const { files, start, end, channel, unfamiliar, measures, labels, plain, howToEmbed } = JSON.parse(
+  document.getElementById("rows").textContent,
+);
 
 export const everyRow = d3.range(start.length);
 export const leading = measures.filter((measure) => measure.leads);
@@ -30,7 +31,13 @@ export function nameOf(row) {
 }
 
 /** What tells this row from others, such as "speaker A · channel 2". */
-export const detailsOf = (row) => labels
-  .filter((label) => label.filters && label.name !== "corpus" && !["", "ok"].includes(textOf(label, row)))
-  .map((label) => (["status", "emotion"].includes(label.name) ? "" : `${label.name} `) + textOf(label, row))
-  .join(" · ");
+export const detailsOf = (row) =>
+  labels
+    .filter(
+      (label) =>
+        (label.filters || label.name === "channel") &&
+        label.name !== "corpus" &&
+        !["", "ok"].includes(textOf(label, row)),
+    )
+    .map((label) => (["status", "emotion"].includes(label.name) ? "" : `${label.name} `) + textOf(label, row))
+    .join(" · ");

@@ -8,7 +8,8 @@ const speakers = labelled("speaker");
 /** A lane for each speaker and channel, in the order in which they first speak. */
 export function lanesOf(rows) {
   const hasChannels = new Set(rows.map((row) => channel[row]).filter(Boolean)).size > 1;
-  const nameOf = (row) => [textOf(speakers, row), hasChannels && channel[row] && `channel ${channel[row]}`].filter(Boolean).join(", ");
+  const nameOf = (row) =>
+    [textOf(speakers, row), hasChannels && channel[row] && `channel ${channel[row]}`].filter(Boolean).join(", ");
   const sorted = rows.toSorted((one, other) => start[one] - start[other] || end[one] - end[other]);
   const lanes = new Map();
   for (const row of sorted) {
@@ -48,16 +49,25 @@ export function pooled(steps, x) {
 const rounded = (value) => Math.round(value * 10) / 10;
 
 /** `height` gives the pixel for a pool's rows. */
-export const line = (pools, height) => pools
-  .map(({ rows, left, right, isJoined }) => `${isJoined ? "L" : "M"}${rounded(left)},${rounded(height(rows))}H${rounded(right)}`).join("");
+export const line = (pools, height) =>
+  pools
+    .map(
+      ({ rows, left, right, isJoined }) =>
+        `${isJoined ? "L" : "M"}${rounded(left)},${rounded(height(rows))}H${rounded(right)}`,
+    )
+    .join("");
 
 export function boxes(pools, top, bottom, gap = 0) {
-  return pools.map(({ rows, left, right }) => (
-    `M${rounded(left)},${rounded(top(rows))}H${rounded(Math.max(right - gap, left + 0.5))}V${rounded(bottom(rows))}H${rounded(left)}Z`
-  )).join("");
+  return pools
+    .map(
+      ({ rows, left, right }) =>
+        `M${rounded(left)},${rounded(top(rows))}H${rounded(Math.max(right - gap, left + 0.5))}V${rounded(bottom(rows))}H${rounded(left)}Z`,
+    )
+    .join("");
 }
 
-export const triangles = (pools, top) => pools.map(({ left, right }) => `M${rounded((left + right) / 2)},${top}l4,7h-8Z`).join("");
+export const triangles = (pools, top) =>
+  pools.map(({ left, right }) => `M${rounded((left + right) / 2)},${top}l4,7h-8Z`).join("");
 
 /** The loudest of the `peaks`, each `step` seconds long, behind each pixel. */
 export function waveform(peaks, step, x, height) {
@@ -67,5 +77,9 @@ export function waveform(peaks, step, x, height) {
     return d3.max(peaks.subarray(first, Math.max(first + 1, Math.floor(x.invert(pixel + 1) / step)))) ?? 0;
   });
   const reach = (level) => rounded(0.4 + (level / 255) * (height / 2 - 2));
-  return d3.area().x((_, index) => left + index).y0((level) => height / 2 - reach(level)).y1((level) => height / 2 + reach(level))(levels);
+  return d3
+    .area()
+    .x((_, index) => left + index)
+    .y0((level) => height / 2 - reach(level))
+    .y1((level) => height / 2 + reach(level))(levels);
 }

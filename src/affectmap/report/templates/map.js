@@ -31,7 +31,9 @@ function offerColours() {
 
 function listGroups() {
   const facet = state.colourBy;
-  const offered = d3.range(facet?.names.length ?? 0).filter((code) => facet.counts[code] && (facet.only ?? code) === code);
+  const offered = d3
+    .range(facet?.names.length ?? 0)
+    .filter((code) => facet.counts[code] && (facet.only ?? code) === code);
   const entries = offered.map((code) => ({
     key: `${facet.name} ${code}`,
     code,

@@ -3,7 +3,9 @@ import { channel, detailsOf, end, figure, files, howToEmbed, labelled, leading, 
 import { events, play, state } from "state";
 
 const CLOSE_ENOUGH = 0.02; // seconds
-const [audio, button, position, playOn, message] = ["player", "play", "position", "play-on", "message"].map((id) => document.getElementById(id));
+const [audio, button, position, playOn, message] = ["player", "play", "position", "play-on", "message"].map((id) =>
+  document.getElementById(id),
+);
 let source = null; // { url, from, to } in the audio's own time, and the `offset` of that in the recording
 let timer, frame;
 
@@ -17,18 +19,33 @@ function sourceOf(row) {
 
 const isLoaded = () => source && audio.getAttribute("src") === source.url;
 const lastSecond = () => Math.min(source.to, audio.duration || Infinity);
-const isInRow = () => audio.currentTime >= source.from - CLOSE_ENOUGH && audio.currentTime < lastSecond() - CLOSE_ENOUGH;
+const isInRow = () =>
+  audio.currentTime >= source.from - CLOSE_ENOUGH && audio.currentTime < lastSecond() - CLOSE_ENOUGH;
 
 function showScores(row) {
-  const scores = d3.select("#scores").text("").selectAll("div").data(leading.filter(({ values }) => values[row] !== null))
-    .enter().append("div").style("--colour", ({ colour }) => colour);
+  const scores = d3
+    .select("#scores")
+    .text("")
+    .selectAll("div")
+    .data(leading.filter(({ values }) => values[row] !== null))
+    .enter()
+    .append("div")
+    .style("--colour", ({ colour }) => colour);
   scores.append("dt").text(({ name }) => name);
   const values = scores.append("dd");
   values.append("strong").text((measure) => `${figure(measure, measure.values[row])} `);
-  values.append("small").selectAll("span").data((measure) => {
-    const [low, high, rated] = [measure.low, measure.high, measure.rated].map((list) => figure(measure, list?.[row] ?? null));
-    return [low && `${low} to ${high} `, rated && `rated ${rated}`].filter(Boolean);
-  }).enter().append("span").text(String);
+  values
+    .append("small")
+    .selectAll("span")
+    .data((measure) => {
+      const [low, high, rated] = [measure.low, measure.high, measure.rated].map((list) =>
+        figure(measure, list?.[row] ?? null),
+      );
+      return [low && `${low} to ${high} `, rated && `rated ${rated}`].filter(Boolean);
+    })
+    .enter()
+    .append("span")
+    .text(String);
 }
 
 events.on("select.player", () => {
@@ -47,7 +64,8 @@ events.on("select.player", () => {
 
 function resume() {
   if (!source) {
-    message.textContent ||= "There is no file to play: this audio came from a stream, a command or an archive, or has gone. Save it as a file, and score that.";
+    message.textContent ||=
+      "There is no file to play: this audio came from a stream, a command or an archive, or has gone. Save it as a file, and score that.";
     return;
   }
   if (!isLoaded() || audio.error) {
@@ -58,7 +76,8 @@ function resume() {
   }
   // A fault in the file arrives as an error event, and a newer choice aborts this one.
   audio.play().catch(({ name }) => {
-    if (name === "NotAllowedError") message.textContent = "The browser blocked the sound. Press Play, or allow this page to play audio.";
+    if (name === "NotAllowedError")
+      message.textContent = "The browser blocked the sound. Press Play, or allow this page to play audio.";
   });
 }
 events.on("play.player", resume);
@@ -92,10 +111,13 @@ function showTime() {
 }
 
 function remedy() {
-  if (audio.error.code === MediaError.MEDIA_ERR_DECODE) return "Check that this computer has a sound output, and that the file is whole.";
+  if (audio.error.code === MediaError.MEDIA_ERR_DECODE)
+    return "Check that this computer has a sound output, and that the file is whole.";
   if (source.url.startsWith("data:")) return "This browser lacks MP3: open the page in another.";
-  return "If it or this page has moved, put it back. If the browser lacks its format, or the page is to be sent, "
-    + `make the page again with ${howToEmbed}.`;
+  return (
+    "If it or this page has moved, put it back. If the browser lacks its format, or the page is to be sent, " +
+    `make the page again with ${howToEmbed}.`
+  );
 }
 
 d3.select(audio)
@@ -104,7 +126,9 @@ d3.select(audio)
     if (!source) audio.pause();
     else if (!audio.paused && !(isLoaded() && isInRow())) resume();
   })
-  .on("play.button pause.button emptied.button", () => button.setAttribute("aria-label", audio.paused ? "Play" : "Pause"))
+  .on("play.button pause.button emptied.button", () =>
+    button.setAttribute("aria-label", audio.paused ? "Play" : "Pause"),
+  )
   .on("playing.stop seeked.stop timeupdate.stop", stopInTime)
   .on("playing.time seeked.time pause.time", showTime)
   .on("ended", finish)

@@ -10,15 +10,22 @@ function point(host, row, { clientX, clientY }) {
   host.classed("on-row", row !== undefined);
   tooltip.hidden = row === undefined;
   if (tooltip.hidden) return;
-  const scores = leading.filter(({ values }) => values[row] !== null).map((each) => `${each.name} ${figure(each, each.values[row])}`);
-  tooltip.textContent = [nameOf(row), detailsOf(row), scores.join(", "), textOf(labelled("text"), row).slice(0, 200)].filter(Boolean).join("\n");
+  const scores = leading
+    .filter(({ values }) => values[row] !== null)
+    .map((each) => `${each.name} ${figure(each, each.values[row])}`);
+  tooltip.textContent = [nameOf(row), detailsOf(row), scores.join(", "), textOf(labelled("text"), row).slice(0, 200)]
+    .filter(Boolean)
+    .join("\n");
   tooltip.style.left = `${Math.max(0, Math.min(clientX + 12, document.body.clientWidth - tooltip.offsetWidth - 8))}px`;
   tooltip.style.top = `${clientY - tooltip.offsetHeight - 12}px`;
 }
 
 /** The wheel and one finger are left to the page. Ctrl with the wheel, or two fingers, zoom. */
 export function zoomable(host, draw) {
-  const zoom = d3.zoom().clickDistance(5).filter(() => (d3.event.type === "wheel" ? d3.event.ctrlKey : !d3.event.button));
+  const zoom = d3
+    .zoom()
+    .clickDistance(5)
+    .filter(() => (d3.event.type === "wheel" ? d3.event.ctrlKey : !d3.event.button));
   const spareOneFinger = (event) => event.touches.length < 2 && event.stopImmediatePropagation();
   host.node().addEventListener("touchmove", spareOneFinger, { capture: true, passive: true });
   host.call(zoom.on("zoom", draw)).on("dblclick.zoom", null);
@@ -49,8 +56,16 @@ export function makeInteractive(host, { rowAt, rowToward, zoomBy, buttons }) {
       else return;
       d3.event.preventDefault();
     });
-  buttons?.on("click", function () { zoomBy(Number(this.dataset.zoom)); });
-  addEventListener("scroll", () => { tooltip.hidden = true; }, { passive: true });
+  buttons?.on("click", function () {
+    zoomBy(Number(this.dataset.zoom));
+  });
+  addEventListener(
+    "scroll",
+    () => {
+      tooltip.hidden = true;
+    },
+    { passive: true },
+  );
 }
 
 export const selectedIn = (isDrawn) => (state.selected !== null && isDrawn(state.selected) ? state.selected : null);
@@ -60,8 +75,16 @@ export function drawLegend(host, entries, toggle) {
   const buttons = host.selectAll("button").data(entries, ({ key }) => key);
   buttons.exit().remove();
   const added = buttons.enter().append("button").attr("type", "button").on("click", toggle);
-  added.append("span").attr("class", "dot").style("--colour", ({ colour }) => colour);
+  added
+    .append("span")
+    .attr("class", "dot")
+    .style("--colour", ({ colour }) => colour);
   added.append("span").text(({ name }) => name);
   added.append("small");
-  added.merge(buttons).order().attr("aria-pressed", ({ isOn }) => isOn).select("small").text(({ note }) => note);
+  added
+    .merge(buttons)
+    .order()
+    .attr("aria-pressed", ({ isOn }) => isOn)
+    .select("small")
+    .text(({ note }) => note);
 }

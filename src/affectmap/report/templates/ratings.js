@@ -11,7 +11,9 @@ const view = d3.select("#ratings-view");
 function largestErrors() {
   const errors = [];
   for (const row of state.shown) {
-    const sizes = rated.map((each) => (each.rated[row] === null || each.values[row] === null ? -1 : Math.abs(each.values[row] - each.rated[row])));
+    const sizes = rated.map((each) =>
+      each.rated[row] === null || each.values[row] === null ? -1 : Math.abs(each.values[row] - each.rated[row]),
+    );
     const size = Math.max(...sizes);
     if (size > (errors[ERRORS_LISTED - 1]?.size ?? -1)) {
       errors.push({ row, size, measure: rated[sizes.indexOf(size)] });
@@ -28,9 +30,22 @@ function mark() {
 function list() {
   const errors = largestErrors();
   view.property("hidden", !errors.length);
-  view.select("ol").text("").selectAll("li").data(errors).enter().append("li")
-    .append("button").attr("type", "button").on("click", ({ row }) => play(row)).text(({ row }) => nameOf(row))
-    .append("small").text(({ row, measure }) => `${measure.name} ${figure(measure, measure.values[row])}, rated ${figure(measure, measure.rated[row])}`);
+  view
+    .select("ol")
+    .text("")
+    .selectAll("li")
+    .data(errors)
+    .enter()
+    .append("li")
+    .append("button")
+    .attr("type", "button")
+    .on("click", ({ row }) => play(row))
+    .text(({ row }) => nameOf(row))
+    .append("small")
+    .text(
+      ({ row, measure }) =>
+        `${measure.name} ${figure(measure, measure.values[row])}, rated ${figure(measure, measure.rated[row])}`,
+    );
   mark();
 }
 
@@ -38,7 +53,10 @@ if (rated.length) {
   events.on("filter.ratings", list).on("select.ratings", mark);
   const hosts = rated.map(() => d3.select("#ratings").insert("div", "#errors"));
   rated.forEach(({ name, limits, values, rated: ratings }, index) => {
-    scatter(hosts[index], { hasDiagonal: true })({ name: `rated ${name}`, limits, values: ratings }, { name: `predicted ${name}`, limits, values });
+    scatter(hosts[index], { hasDiagonal: true })(
+      { name: `rated ${name}`, limits, values: ratings },
+      { name: `predicted ${name}`, limits, values },
+    );
   });
 } else {
   view.remove();

@@ -25,7 +25,11 @@ function padded([low, high]) {
 
 /** Returns a function that sets the axes, each as { name, limits, values }. */
 export function scatter(host, { hasDiagonal = false, buttons } = {}) {
-  host.classed("plot scatter", true).attr("tabindex", 0).attr("role", "application").attr("aria-describedby", "plot-keys");
+  host
+    .classed("plot scatter", true)
+    .attr("tabindex", 0)
+    .attr("role", "application")
+    .attr("aria-describedby", "plot-keys");
   const canvas = host.append("canvas").node();
   const svg = host.append("svg").attr("aria-hidden", true);
   const [bottom, left] = [svg.append("g"), svg.append("g")];
@@ -33,7 +37,14 @@ export function scatter(host, { hasDiagonal = false, buttons } = {}) {
   const diagonal = hasDiagonal ? svg.append("line").attr("class", "diagonal") : d3.select(null);
   const marker = svg.append("circle").attr("class", "marker").attr("r", 7);
   const zoom = zoomable(host, draw).scaleExtent([1, 64]);
-  let across, up, x, y, sight, size, drawn = [], inSight = [];
+  let across,
+    up,
+    x,
+    y,
+    sight,
+    size,
+    drawn = [],
+    inSight = [];
 
   const px = (row) => x(across.values[row]);
   const py = (row) => y(up.values[row]);
@@ -58,7 +69,8 @@ export function scatter(host, { hasDiagonal = false, buttons } = {}) {
     const [pixels, side] = [new Uint32Array(image.data.buffer), Math.round(2 * devicePixelRatio)];
     for (const row of rows) {
       const colour = pixelOf(colourOf(row));
-      const corner = Math.round((py(row) - 1) * devicePixelRatio) * canvas.width + Math.round((px(row) - 1) * devicePixelRatio);
+      const corner =
+        Math.round((py(row) - 1) * devicePixelRatio) * canvas.width + Math.round((px(row) - 1) * devicePixelRatio);
       for (let down = 0; down < side; down += 1) {
         for (let right = 0; right < side; right += 1) pixels[corner + down * canvas.width + right] = colour;
       }
@@ -70,18 +82,41 @@ export function scatter(host, { hasDiagonal = false, buttons } = {}) {
     size = host.node().clientWidth;
     if (!size) return; // its view is hidden
     const [right, floor] = [size - MARGIN.right, size - MARGIN.bottom];
-    const frame = [[MARGIN.left, MARGIN.top], [right, floor]];
+    const frame = [
+      [MARGIN.left, MARGIN.top],
+      [right, floor],
+    ];
     const transform = d3.zoomTransform(host.node());
     zoom.extent(frame).translateExtent(frame);
     x = transform.rescaleX(d3.scaleLinear().domain(padded(across.limits)).range([MARGIN.left, right]));
     y = transform.rescaleY(d3.scaleLinear().domain(padded(up.limits)).range([floor, MARGIN.top]));
     sight = { across: x.domain(), up: y.domain() };
-    bottom.attr("transform", `translate(0,${floor})`).call(d3.axisBottom(x).ticks(5).tickSize(MARGIN.top - floor).tickPadding(6));
-    left.attr("transform", `translate(${MARGIN.left},0)`).call(d3.axisLeft(y).ticks(5).tickSize(MARGIN.left - right).tickPadding(4));
-    xTitle.attr("x", (MARGIN.left + right) / 2).attr("y", size - 5).text(across.name);
+    bottom.attr("transform", `translate(0,${floor})`).call(
+      d3
+        .axisBottom(x)
+        .ticks(5)
+        .tickSize(MARGIN.top - floor)
+        .tickPadding(6),
+    );
+    left.attr("transform", `translate(${MARGIN.left},0)`).call(
+      d3
+        .axisLeft(y)
+        .ticks(5)
+        .tickSize(MARGIN.left - right)
+        .tickPadding(4),
+    );
+    xTitle
+      .attr("x", (MARGIN.left + right) / 2)
+      .attr("y", size - 5)
+      .text(across.name);
     yTitle.attr("transform", `translate(8,${floor / 2}) rotate(-90)`).text(up.name);
     const [from, to] = [Math.max(x.domain()[0], y.domain()[0]), Math.min(x.domain()[1], y.domain()[1])];
-    diagonal.attr("x1", x(from)).attr("y1", y(from)).attr("x2", x(to)).attr("y2", y(to)).attr("display", from < to ? null : "none");
+    diagonal
+      .attr("x1", x(from))
+      .attr("y1", y(from))
+      .attr("x2", x(to))
+      .attr("y2", y(to))
+      .attr("display", from < to ? null : "none");
     drawn = drawingOrder.filter(isDrawn);
     host.attr("aria-label", `${up.name} against ${across.name}, ${drawn.length} points. The table has the same rows.`);
     inSight = drawn.filter(isInSight);

@@ -1,6 +1,9 @@
 // A table that is wider than its place fades at the sides that have more, says so, and scrolls by keyboard.
 for (const box of document.querySelectorAll(".scrolls")) {
-  const hint = Object.assign(document.createElement("p"), { className: "scroll-hint", textContent: "← scrolls sideways →" });
+  const hint = Object.assign(document.createElement("p"), {
+    className: "scroll-hint",
+    textContent: "← scrolls sideways →",
+  });
   box.before(hint);
   const update = () => {
     const beyond = box.scrollWidth - box.clientWidth;

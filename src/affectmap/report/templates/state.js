@@ -7,8 +7,10 @@ const recordingFilters = hasParts && files.names.length > 1 && files.names.lengt
 export const events = d3.dispatch("filter", "select", "play", "time");
 
 /** `only` is the value chosen in a facet's menu, and `hidden` are those switched off in the legend. */
-export const facets = [...(recordingFilters ? [{ ...files, name: "recording" }] : []), ...labels.filter((label) => label.filters)]
-  .map((label) => ({ ...label, only: null, hidden: new Set(), counts: [] }));
+export const facets = [
+  ...(recordingFilters ? [{ ...files, name: "recording" }] : []),
+  ...labels.filter((label) => label.filters),
+].map((label) => ({ ...label, only: null, hidden: new Set(), counts: [] }));
 
 export const state = {
   words: [],
@@ -16,8 +18,10 @@ export const state = {
   inOrder: [], // the same rows, as the table sorts them
   isShown: new Uint8Array(everyRow.length),
   selected: null,
-  colourBy: ["emotion", "speaker", "channel", "recording"]
-    .map((name) => facets.find((facet) => facet.name === name && facet.colours)).find(Boolean) ?? null,
+  colourBy:
+    ["emotion", "speaker", "channel", "recording"]
+      .map((name) => facets.find((facet) => facet.name === name && facet.colours))
+      .find(Boolean) ?? null,
 };
 
 export const colourOf = (row) => state.colourBy?.colours[state.colourBy.codes[row]] ?? plain;
@@ -36,7 +40,9 @@ export function refilter() {
   state.isShown.fill(0);
   state.shown = everyRow.filter((row) => {
     if (state.words.length && !matchesSearch(row)) return false;
-    const against = active.filter(({ codes, only, hidden }) => hidden.has(codes[row]) || (only !== null && codes[row] !== only));
+    const against = active.filter(
+      ({ codes, only, hidden }) => hidden.has(codes[row]) || (only !== null && codes[row] !== only),
+    );
     if (against.length <= 1) for (const facet of against.length ? against : facets) facet.counts[facet.codes[row]] += 1;
     state.isShown[row] = Number(!against.length);
     return !against.length;

@@ -7,12 +7,20 @@ const PAGE_LENGTH = 14;
 const BEFORE_THE_SCORES = ["emotion", "predicted", "speaker"];
 
 // A column has the `value` that is saved, the `text` that is shown, and the `key` that sorts it.
-const ofLabel = (label, name = label.name) => ({ name, value: (row) => textOf(label, row), key: (row) => (textOf(label, row) ? label.codes[row] : null) });
+const ofLabel = (label, name = label.name) => ({
+  name,
+  value: (row) => textOf(label, row),
+  key: (row) => (textOf(label, row) ? label.codes[row] : null),
+});
 const ofNumbers = (name, values, format) => ({
-  name, value: (row) => values[row], key: (row) => values[row], text: (row) => (values[row] === null ? "" : format(values[row])), isNumber: true,
+  name,
+  value: (row) => values[row],
+  key: (row) => values[row],
+  text: (row) => (values[row] === null ? "" : format(values[row])),
+  isNumber: true,
 });
 const ofScores = (measure, name, values) => ofNumbers(name, values, (value) => figure(measure, value));
-const worthShowing = labels.filter(({ name, names }) => names.length > 1 || !["status", "channel"].includes(name));
+const worthShowing = labels.filter(({ name, names }) => names.length > 1 || name !== "status");
 const hasTimes = everyRow.some(isPart);
 const columns = [
   ofLabel(files, "file"),
@@ -25,7 +33,14 @@ const columns = [
 ];
 
 const element = d3.select("#row-table");
-element.append("thead").append("tr").selectAll("th").data(columns).enter().append("th").text(({ name }) => name);
+element
+  .append("thead")
+  .append("tr")
+  .selectAll("th")
+  .data(columns)
+  .enter()
+  .append("th")
+  .text(({ name }) => name);
 
 let sorting = { by: "", rows: everyRow };
 
@@ -57,8 +72,18 @@ const table = new DataTable(element.node(), {
   order: [],
   autoWidth: false,
   pageLength: PAGE_LENGTH,
-  layout: { topStart: null, topEnd: null, bottomStart: "info", bottomEnd: { paging: { buttons: 5, firstLast: false } } },
-  language: { info: "_START_–_END_ of _TOTAL_", infoEmpty: "", infoFiltered: "", zeroRecords: "No row matches. Clear the filters to see them all." },
+  layout: {
+    topStart: null,
+    topEnd: null,
+    bottomStart: "info",
+    bottomEnd: { paging: { buttons: 5, firstLast: false } },
+  },
+  language: {
+    info: "_START_–_END_ of _TOTAL_",
+    infoEmpty: "",
+    infoFiltered: "",
+    zeroRecords: "No row matches. Clear the filters to see them all.",
+  },
   createdRow: fill,
   drawCallback: mark,
 });
@@ -68,14 +93,28 @@ function fill(line, [row]) {
   const cells = d3.select(line).datum(row).on("click", play).selectAll("td").data(columns);
   cells.filter((_, index) => index > 0).text(({ text, value }) => (text ?? value)(row));
   cells.filter(({ isNumber }) => !isNumber).attr("title", ({ value }) => value(row) || null);
-  d3.select(line.cells[0]).append("button").attr("type", "button").attr("aria-label", `Play ${nameOf(row)}`).text(textOf(files, row));
+  d3.select(line.cells[0])
+    .append("button")
+    .attr("type", "button")
+    .attr("aria-label", `Play ${nameOf(row)}`)
+    .text(textOf(files, row));
 }
 
 function mark() {
   const lines = element.selectAll("tbody tr").filter((row) => row !== undefined);
-  lines.attr("aria-current", (row) => (row === state.selected ? "true" : null)).selectAll(".dot").remove();
+  lines
+    .attr("aria-current", (row) => (row === state.selected ? "true" : null))
+    .selectAll(".dot")
+    .remove();
   const coloured = columns.findIndex(({ name }) => name === state.colourBy?.name);
-  if (coloured > 0) lines.select(`td:nth-child(${coloured + 1})`).insert("span", function () { return this.firstChild; }).attr("class", "dot").style("--colour", colourOf);
+  if (coloured > 0)
+    lines
+      .select(`td:nth-child(${coloured + 1})`)
+      .insert("span", function () {
+        return this.firstChild;
+      })
+      .attr("class", "dot")
+      .style("--colour", colourOf);
 }
 
 function reveal() {
@@ -91,10 +130,13 @@ events.on("select.table", reveal).on("filter.table", () => {
 });
 
 // A spreadsheet would run text that starts like a formula.
-const asText = (value) => (typeof value === "string" && /^[=+\-@\t\r]/.test(value) ? `'${value}` : value ?? "");
+const asText = (value) => (typeof value === "string" && /^[=+\-@\t\r]/.test(value) ? `'${value}` : (value ?? ""));
 
 d3.select("#save-rows").on("click", () => {
-  const lines = [columns.map(({ name }) => name), ...state.inOrder.map((row) => columns.map(({ value }) => value(row)))];
+  const lines = [
+    columns.map(({ name }) => name),
+    ...state.inOrder.map((row) => columns.map(({ value }) => value(row))),
+  ];
   const text = `${d3.csvFormatRows(lines.map((cells) => cells.map(asText)))}\n`;
   const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: "rows.csv" }).click();

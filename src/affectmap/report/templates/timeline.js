@@ -1,5 +1,18 @@
 // The selected row's recording over time: its waveform, a lane for each speaker, and the playhead.
-import { channel, clock, end, files, hasParts, isScored, labelled, leading, rowsOfFile, start, textOf, unfamiliar } from "data";
+import {
+  channel,
+  clock,
+  end,
+  files,
+  hasParts,
+  isScored,
+  labelled,
+  leading,
+  rowsOfFile,
+  start,
+  textOf,
+  unfamiliar,
+} from "data";
 import { boxes, lanesOf, line, pooled, triangles, waveform } from "lanes";
 import { drawLegend, makeInteractive, selectedIn, zoomable } from "plot";
 import { events, state } from "state";
@@ -18,7 +31,14 @@ const switchedOff = new Set();
 const hasTimes = (row) => start[row] !== null && end[row] !== null && end[row] >= start[row];
 const isDrawn = (row) => files.codes[row] === file && state.isShown[row] && hasTimes(row);
 let file = null;
-let waves, lanes, laneHeight, seconds, width, whole, x, time = null;
+let waves,
+  lanes,
+  laneHeight,
+  seconds,
+  width,
+  whole,
+  x,
+  time = null;
 
 /** Turns to a recording, or lays the same one out again for other rows. */
 function open(code) {
@@ -26,28 +46,43 @@ function open(code) {
   file = code;
   if (isNew) {
     const { waves: encoded = {}, step } = files.sounds[file] ?? {};
-    waves = Object.entries(encoded).map(([number, text]) => ({ number: Number(number), step, peaks: Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)) }));
-    seconds = d3.max([...rowsOfFile[file].map((row) => end[row]), ...waves.map(({ peaks }) => peaks.length * step)]) || 1;
+    waves = Object.entries(encoded).map(([number, text]) => ({
+      number: Number(number),
+      step,
+      peaks: Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)),
+    }));
+    seconds =
+      d3.max([...rowsOfFile[file].map((row) => end[row]), ...waves.map(({ peaks }) => peaks.length * step)]) || 1;
     time = null;
   }
   const all = lanesOf(rowsOfFile[file].filter(isDrawn));
   lanes = all.filter((lane, index) => index < MOST_LANES || lane.steps.some(({ row }) => row === state.selected));
   laneHeight = lanes.length > 3 ? 96 : lanes.length > 1 ? 128 : 170;
-  lanes.forEach((lane, index) => { lane.top = waves.length * WAVE + index * laneHeight; });
+  lanes.forEach((lane, index) => {
+    lane.top = waves.length * WAVE + index * laneHeight;
+  });
   const rows = lanes.flatMap(({ steps }) => steps.map(({ row }) => row));
-  d3.select("#timeline-note").text([
-    leading.some(({ low }) => low) && "Shading is each score's 90% interval.",
-    rows.length > 200 && "Rows too short to see are averaged.",
-    rows.some((row) => unfamiliar[row]) && "▲ marks unfamiliar audio.",
-    !rows.every(isScored) && "Grey rows have no score.",
-    all.length > lanes.length && `${all.length - lanes.length} more speakers are left out: choose one in the filters.`,
-  ].filter(Boolean).join(" "));
+  d3.select("#timeline-note").text(
+    [
+      leading.some(({ low }) => low) && "Shading is each score's 90% interval.",
+      rows.length > 200 && "Rows too short to see are averaged.",
+      rows.some((row) => unfamiliar[row]) && "▲ marks unfamiliar audio.",
+      !rows.every(isScored) && "Grey rows have no score.",
+      all.length > lanes.length &&
+        `${all.length - lanes.length} more speakers are left out: choose one in the filters.`,
+    ]
+      .filter(Boolean)
+      .join(" "),
+  );
   offerRecordings();
   if (isNew) host.call(zoom.transform, d3.zoomIdentity);
   else draw();
 }
 
-const offered = () => d3.range(files.names.length).filter((code) => rowsOfFile[code].length > 1 && rowsOfFile[code].some((row) => state.isShown[row]));
+const offered = () =>
+  d3
+    .range(files.names.length)
+    .filter((code) => rowsOfFile[code].length > 1 && rowsOfFile[code].some((row) => state.isShown[row]));
 
 function offerRecordings() {
   menu.replaceChildren(...[...new Set([...offered(), file])].map((code) => new Option(files.names[code], code)));
@@ -57,55 +92,144 @@ function offerRecordings() {
 function drawLane({ name, steps: all, top }, group) {
   const [first, last] = x.domain();
   const steps = all.filter(({ from, to }) => to > first && from < last);
-  const those = (test) => pooled(steps.filter(({ row }) => test(row)), x);
+  const those = (test) =>
+    pooled(
+      steps.filter(({ row }) => test(row)),
+      x,
+    );
   const path = (kind, shape) => group.append("path").attr("class", kind).attr("d", shape);
   const [turnsTop, turnsBottom] = [() => top + NAME, () => top + NAME + TURNS];
-  const y = d3.scaleLinear().domain(leading[0].limits).range([top + laneHeight - 5, turnsBottom() + 10]).clamp(true);
-  group.append("text").attr("class", "title").attr("x", LEFT).attr("y", top + NAME - 5).text(name);
-  group.append("g").attr("transform", `translate(${LEFT},0)`)
-    .call(d3.axisLeft(y).tickValues([y.domain()[0], d3.mean(y.domain()), y.domain()[1]]).tickFormat(d3.format("~g")).tickSize(LEFT + RIGHT - width));
+  const y = d3
+    .scaleLinear()
+    .domain(leading[0].limits)
+    .range([top + laneHeight - 5, turnsBottom() + 10])
+    .clamp(true);
+  group
+    .append("text")
+    .attr("class", "title")
+    .attr("x", LEFT)
+    .attr("y", top + NAME - 5)
+    .text(name);
+  group
+    .append("g")
+    .attr("transform", `translate(${LEFT},0)`)
+    .call(
+      d3
+        .axisLeft(y)
+        .tickValues([y.domain()[0], d3.mean(y.domain()), y.domain()[1]])
+        .tickFormat(d3.format("~g"))
+        .tickSize(LEFT + RIGHT - width),
+    );
   path("turns", boxes(those(isScored), turnsTop, turnsBottom, 1));
-  path("unscored", boxes(those((row) => !isScored(row)), turnsTop, turnsBottom, 1));
-  path("unfamiliar", triangles(those((row) => unfamiliar[row]), turnsBottom() + 1));
+  path(
+    "unscored",
+    boxes(
+      those((row) => !isScored(row)),
+      turnsTop,
+      turnsBottom,
+      1,
+    ),
+  );
+  path(
+    "unfamiliar",
+    triangles(
+      those((row) => unfamiliar[row]),
+      turnsBottom() + 1,
+    ),
+  );
   const measures = leading.filter((measure) => !switchedOff.has(measure));
   const heightOf = (values) => (rows) => y(d3.mean(rows, (row) => values[row]));
   for (const { low, high, colour } of measures.filter((measure) => measure.low)) {
-    path("band", boxes(those((row) => low[row] !== null), heightOf(high), heightOf(low))).attr("fill", colour);
+    path(
+      "band",
+      boxes(
+        those((row) => low[row] !== null),
+        heightOf(high),
+        heightOf(low),
+      ),
+    ).attr("fill", colour);
   }
-  for (const { values, colour } of measures) path("line", line(those((row) => values[row] !== null), heightOf(values))).attr("stroke", colour);
+  for (const { values, colour } of measures)
+    path(
+      "line",
+      line(
+        those((row) => values[row] !== null),
+        heightOf(values),
+      ),
+    ).attr("stroke", colour);
 
   // A turn's words may run on until the speaker's next turn.
-  const words = steps.map(({ row, from }, index) => ({ text: textOf(labelled("text"), row), left: x(from), right: x(steps[index + 1]?.from ?? last) }));
-  host.select(".words").selectAll(null).data(words.filter(({ text, left, right }) => text && right - left >= NARROWEST_WORDS)).enter()
-    .append("span").text(({ text }) => text).style("top", `${turnsTop()}px`)
-    .style("left", ({ left }) => `${left}px`).style("max-width", ({ left, right }) => `${right - left}px`);
+  const words = steps.map(({ row, from }, index) => ({
+    text: textOf(labelled("text"), row),
+    left: x(from),
+    right: x(steps[index + 1]?.from ?? last),
+  }));
+  host
+    .select(".words")
+    .selectAll(null)
+    .data(words.filter(({ text, left, right }) => text && right - left >= NARROWEST_WORDS))
+    .enter()
+    .append("span")
+    .text(({ text }) => text)
+    .style("top", `${turnsTop()}px`)
+    .style("left", ({ left }) => `${left}px`)
+    .style("max-width", ({ left, right }) => `${right - left}px`);
 }
 
 function draw() {
   width = host.node().clientWidth;
   const floor = waves.length * WAVE + lanes.length * laneHeight;
-  const frame = [[LEFT, 0], [width - RIGHT, 1]];
-  zoom.extent(frame).translateExtent(frame).scaleExtent([1, Math.max(1, seconds / SHORTEST_SECONDS)]);
-  whole = d3.scaleLinear().domain([0, seconds]).range([LEFT, width - RIGHT]);
+  const frame = [
+    [LEFT, 0],
+    [width - RIGHT, 1],
+  ];
+  zoom
+    .extent(frame)
+    .translateExtent(frame)
+    .scaleExtent([1, Math.max(1, seconds / SHORTEST_SECONDS)]);
+  whole = d3
+    .scaleLinear()
+    .domain([0, seconds])
+    .range([LEFT, width - RIGHT]);
   x = d3.zoomTransform(host.node()).rescaleX(whole).clamp(true);
   const [first, last] = x.domain();
   const tick = TICK_SECONDS.find((each) => each >= ((last - first) * 75) / width) ?? seconds;
 
   svg.text("").attr("height", floor + AXIS);
   host.select(".words").text("");
-  svg.append("g").attr("transform", `translate(0,${floor})`).call(
-    d3.axisBottom(x).tickValues(d3.range(Math.ceil(first / tick - 1e-6) * tick, last - (last - first) * (16 / width), tick))
-      .tickFormat((value) => clock(Math.abs(value), tick < 1 ? 1 : 0)).tickSize(-floor).tickPadding(7),
-  );
+  svg
+    .append("g")
+    .attr("transform", `translate(0,${floor})`)
+    .call(
+      d3
+        .axisBottom(x)
+        .tickValues(d3.range(Math.ceil(first / tick - 1e-6) * tick, last - (last - first) * (16 / width), tick))
+        .tickFormat((value) => clock(Math.abs(value), tick < 1 ? 1 : 0))
+        .tickSize(-floor)
+        .tickPadding(7),
+    );
   waves.forEach(({ number, peaks, step }, index) => {
     const group = svg.append("g").attr("transform", `translate(0,${index * WAVE})`);
-    group.append("path").attr("class", "wave").attr("d", waveform(peaks, step, x, WAVE));
-    if (waves.length > 1) group.append("text").attr("y", WAVE / 2 + 4).attr("x", 10).text(number);
+    group
+      .append("path")
+      .attr("class", "wave")
+      .attr("d", waveform(peaks, step, x, WAVE));
+    if (waves.length > 1)
+      group
+        .append("text")
+        .attr("y", WAVE / 2 + 4)
+        .attr("x", 10)
+        .text(number);
   });
   for (const lane of lanes) drawLane(lane, svg.append("g").attr("class", "lane"));
 
   const beyond = seconds - (last - first);
-  Object.assign(scroller, { hidden: beyond < 0.01, max: beyond, step: beyond / Math.ceil((50 * beyond) / (last - first)) || 1, value: first });
+  Object.assign(scroller, {
+    hidden: beyond < 0.01,
+    max: beyond,
+    step: beyond / Math.ceil((50 * beyond) / (last - first)) || 1,
+    value: first,
+  });
   scroller.setAttribute("aria-valuetext", `${clock(Math.abs(first))} to ${clock(last)}`);
   mark();
   showPlayhead();
@@ -119,12 +243,18 @@ function mark() {
   const row = selectedIn((each) => isDrawn(each) && x(end[each]) > x(start[each]));
   const box = host.select(".selection").property("hidden", row === null);
   if (row === null) return;
-  box.style("left", `${x(start[row]) - 1}px`).style("width", `${x(end[row]) - x(start[row]) + 2}px`)
-    .style("top", `${laneOf(row).top + NAME - 2}px`).style("height", `${laneHeight - NAME + 2}px`);
+  box
+    .style("left", `${x(start[row]) - 1}px`)
+    .style("width", `${x(end[row]) - x(start[row]) + 2}px`)
+    .style("top", `${laneOf(row).top + NAME - 2}px`)
+    .style("height", `${laneHeight - NAME + 2}px`);
 }
 
 function showPlayhead() {
-  host.select(".playhead").property("hidden", time === null || !isInSight(time)).style("transform", `translateX(${x(time)}px)`);
+  host
+    .select(".playhead")
+    .property("hidden", time === null || !isInSight(time))
+    .style("transform", `translateX(${x(time)}px)`);
 }
 
 /** Brings the selected row into sight, at a size that can be seen. */
@@ -137,7 +267,10 @@ function follow() {
     const pixels = k * (whole(end[row]) - whole(start[row]));
     const scale = pixels < NARROWEST_SELECTION ? Math.min((k * NARROWEST_WORDS) / pixels, zoom.scaleExtent()[1]) : k;
     if (scale !== k || !isInSight(start[row]) || !isInSight(end[row])) {
-      const centred = d3.zoomIdentity.translate(width / 2, 0).scale(scale).translate(-whole((start[row] + end[row]) / 2), 0);
+      const centred = d3.zoomIdentity
+        .translate(width / 2, 0)
+        .scale(scale)
+        .translate(-whole((start[row] + end[row]) / 2), 0);
       host.call(zoom.transform, zoom.constrain()(centred, zoom.extent()(), zoom.translateExtent()));
     }
   }
@@ -149,7 +282,7 @@ function rowAt(atX, atY) {
   const wave = waves[Math.floor(atY / WAVE)];
   const steps = wave
     ? lanes.flatMap((lane) => lane.steps).filter(({ row }) => waves.length === 1 || channel[row] === wave.number)
-    : lanes.find(({ top }) => atY >= top && atY < top + laneHeight)?.steps ?? [];
+    : (lanes.find(({ top }) => atY >= top && atY < top + laneHeight)?.steps ?? []);
   const second = x.invert(atX);
   const distances = steps.map(({ from, to }) => Math.max(from - second, second - to));
   const nearest = d3.scan(distances);
@@ -169,7 +302,13 @@ function zoomBy(factor) {
 }
 
 function drawMeasures() {
-  const entries = leading.map((measure) => ({ key: measure.name, name: measure.name, colour: measure.colour, measure, isOn: !switchedOff.has(measure) }));
+  const entries = leading.map((measure) => ({
+    key: measure.name,
+    name: measure.name,
+    colour: measure.colour,
+    measure,
+    isOn: !switchedOff.has(measure),
+  }));
   drawLegend(d3.select("#timeline-legend"), entries, ({ measure }) => {
     if (!switchedOff.delete(measure)) switchedOff.add(measure);
     drawMeasures();
@@ -182,9 +321,11 @@ if (hasParts && leading.length) {
   drawMeasures();
   menu.addEventListener("change", () => open(Number(menu.value)));
   scroller.addEventListener("input", () => centreOn(Number(scroller.value) + (x.domain()[1] - x.domain()[0]) / 2));
-  new ResizeObserver(() => host.node().clientWidth !== width && host.call(zoom.transform, d3.zoomIdentity)).observe(host.node());
+  new ResizeObserver(() => host.node().clientWidth !== width && host.call(zoom.transform, d3.zoomIdentity)).observe(
+    host.node(),
+  );
   events
-    .on("filter.timeline", () => open(rowsOfFile[file]?.some(isDrawn) ? file : offered()[0] ?? file))
+    .on("filter.timeline", () => open(rowsOfFile[file]?.some(isDrawn) ? file : (offered()[0] ?? file)))
     .on("select.timeline", follow)
     .on("time.timeline", (second) => {
       const wasInSight = time !== null && isInSight(time);
