@@ -60,7 +60,7 @@ def _summary(write_up: WriteUp) -> None:
         warning = "This run used synthetic speech. It shows that every stage works; its numbers are not results."
         write_up.document.paragraph(warning, is_warning=True)
     learner = "svr" if experiment.regressor == "all" else experiment.regressor
-    role, learner = ("Classifier", "a linear SVM") if write_up.has("classification") else ("Regressor", learner)
+    role, learner = ("Classifier", "ridge") if write_up.has("classification") else ("Regressor", learner)
     trained_on = _titles(list(extractor.training_corpora))
     seen = _titles([name for name in experiment.corpora if name in extractor.training_corpora])
     guides = _titles(list(write_up.table("centroids").query("development")["corpus"].unique()))

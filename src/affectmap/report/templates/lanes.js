@@ -1,9 +1,11 @@
-// The shapes of a timeline, as SVG paths: which rows share a lane, and what is drawn for them.
-import { channel, end, isScored, labelled, start, textOf } from "data";
+// The parts of a timeline: which rows share a lane, what is drawn for them, and the waveform.
+import { channel, end, isScored, labelled, leading, start, textOf, unfamiliar } from "data";
 
+// Pixels. A lane has its name, then its turns, then its scores.
+export const [NAME, TURNS, NARROWEST_WORDS] = [19, 18, 40];
 const TOUCHING_SECONDS = 0.02;
 const POOL_PIXELS = 5;
-const speakers = labelled("speaker");
+const [speakers, transcripts] = ["speaker", "text"].map(labelled);
 
 /** A lane for each speaker and channel, in the order in which they first speak. */
 export function lanesOf(rows) {
@@ -32,7 +34,7 @@ export function lanesOf(rows) {
  * Steps as they are drawn, each with its `rows` and its `left` and `right` in pixels. Those too short to see are
  * pooled with their neighbours, but never across a gap that would show.
  */
-export function pooled(steps, x) {
+function pooled(steps, x) {
   const pools = [];
   for (const { row, from, to, isJoined } of steps) {
     const [left, right, last] = [x(from), x(to), pools.at(-1)];
@@ -49,7 +51,7 @@ export function pooled(steps, x) {
 const rounded = (value) => Math.round(value * 10) / 10;
 
 /** `height` gives the pixel for a pool's rows. */
-export const line = (pools, height) =>
+const line = (pools, height) =>
   pools
     .map(
       ({ rows, left, right, isJoined }) =>
@@ -57,7 +59,7 @@ export const line = (pools, height) =>
     )
     .join("");
 
-export function boxes(pools, top, bottom, gap = 0) {
+function boxes(pools, top, bottom, gap = 0) {
   return pools
     .map(
       ({ rows, left, right }) =>
@@ -66,8 +68,53 @@ export function boxes(pools, top, bottom, gap = 0) {
     .join("");
 }
 
-export const triangles = (pools, top) =>
+const triangles = (pools, top) =>
   pools.map(({ left, right }) => `M${rounded((left + right) / 2)},${top}l4,7h-8Z`).join("");
+
+/** A turn's words may run on until the speaker's next turn. */
+function writeWords(host, steps, x, top) {
+  steps.forEach(({ row, from }, index) => {
+    const width = x(steps[index + 1]?.from ?? x.domain()[1]) - x(from);
+    if (!textOf(transcripts, row) || width < NARROWEST_WORDS) return;
+    const words = host.select(".words").append("span").text(textOf(transcripts, row));
+    words.attr("style", `top: ${top}px; left: ${x(from)}px; max-width: ${width}px`);
+  });
+}
+
+/** `x` is clamped to the part of the recording that is in sight. */
+export function drawLane(host, { name, steps: all, top }, height, x, measures) {
+  const [[first, last], [left, right], [lowest, highest]] = [x.domain(), x.range(), leading[0].limits];
+  const steps = all.filter(({ from, to }) => to > first && from < last);
+  const those = (test) => {
+    const chosen = steps.filter(({ row }) => test(row));
+    return pooled(chosen, x);
+  };
+  const group = host.select("svg").append("g").attr("class", "lane");
+  const path = (kind, shape) => group.append("path").attr("class", kind).attr("d", shape);
+  const [turnsTop, turnsBottom, floor] = [top + NAME, top + NAME + TURNS, top + height - 5];
+  const y = d3.scaleLinear().domain([lowest, highest]).clamp(true);
+  y.range([floor, turnsBottom + 10]);
+
+  const title = group.append("text").attr("class", "title").text(name);
+  title.attr("x", left).attr("y", turnsTop - 5);
+  const axis = d3.axisLeft(y).tickValues([lowest, (lowest + highest) / 2, highest]);
+  axis.tickFormat(d3.format("~g")).tickSize(left - right);
+  group.append("g").attr("transform", `translate(${left},0)`).call(axis);
+
+  const edges = [() => turnsTop, () => turnsBottom];
+  const [unscored, strange] = [those((row) => !isScored(row)), those((row) => unfamiliar[row])];
+  path("turns", boxes(those(isScored), ...edges, 1));
+  path("unscored", boxes(unscored, ...edges, 1));
+  path("unfamiliar", triangles(strange, turnsBottom + 1));
+  writeWords(host, steps, x, turnsTop);
+
+  const known = (values) => those((row) => values[row] !== null);
+  const heightOf = (values) => (rows) => y(d3.mean(rows, (row) => values[row]));
+  for (const { low, high, colour } of measures.filter((measure) => measure.low)) {
+    path("band", boxes(known(low), heightOf(high), heightOf(low))).attr("fill", colour);
+  }
+  for (const { values, colour } of measures) path("line", line(known(values), heightOf(values))).attr("stroke", colour);
+}
 
 /** The loudest of the `peaks`, each `step` seconds long, behind each pixel. */
 export function waveform(peaks, step, x, height) {

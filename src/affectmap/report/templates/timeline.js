@@ -1,25 +1,10 @@
 // The selected row's recording over time: its waveform, a lane for each speaker, and the playhead.
-import {
-  channel,
-  clock,
-  end,
-  files,
-  hasParts,
-  isScored,
-  labelled,
-  leading,
-  rowsOfFile,
-  start,
-  textOf,
-  unfamiliar,
-} from "data";
-import { boxes, lanesOf, line, pooled, triangles, waveform } from "lanes";
+import { channel, clock, end, files, hasParts, isScored, leading, rowsOfFile, start, unfamiliar } from "data";
+import { drawLane, lanesOf, NAME, NARROWEST_WORDS, waveform } from "lanes";
 import { drawLegend, makeInteractive, selectedIn, zoomable } from "plot";
 import { events, state } from "state";
 
-// Pixels. A lane has its name, then its turns, then its scores.
-const [LEFT, RIGHT, WAVE, NAME, TURNS, AXIS] = [22, 4, 44, 19, 18, 22];
-const [REACH, NARROWEST_WORDS, NARROWEST_SELECTION] = [12, 40, 6];
+const [LEFT, RIGHT, WAVE, AXIS, REACH, NARROWEST_SELECTION] = [22, 4, 44, 22, 12, 6]; // pixels
 const [MOST_LANES, SHORTEST_SECONDS] = [12, 2];
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 
@@ -31,14 +16,8 @@ const switchedOff = new Set();
 const hasTimes = (row) => start[row] !== null && end[row] !== null && end[row] >= start[row];
 const isDrawn = (row) => files.codes[row] === file && state.isShown[row] && hasTimes(row);
 let file = null;
-let waves,
-  lanes,
-  laneHeight,
-  seconds,
-  width,
-  whole,
-  x,
-  time = null;
+let time = null; // of the playhead
+let waves, lanes, laneHeight, seconds, width, whole, x;
 
 /** Turns to a recording, or lays the same one out again for other rows. */
 function open(code) {
@@ -51,8 +30,9 @@ function open(code) {
       step,
       peaks: Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)),
     }));
-    seconds =
-      d3.max([...rowsOfFile[file].map((row) => end[row]), ...waves.map(({ peaks }) => peaks.length * step)]) || 1;
+    // A row that has no score may lie past the recording's end.
+    const ends = rowsOfFile[file].filter((row) => !waves.length || isScored(row)).map((row) => end[row]);
+    seconds = d3.max([...ends, ...waves.map(({ peaks }) => peaks.length * step)]) || 1;
     time = null;
   }
   const all = lanesOf(rowsOfFile[file].filter(isDrawn));
@@ -79,101 +59,12 @@ function open(code) {
   else draw();
 }
 
-const offered = () =>
-  d3
-    .range(files.names.length)
-    .filter((code) => rowsOfFile[code].length > 1 && rowsOfFile[code].some((row) => state.isShown[row]));
+const hasTimeline = (rows) => rows.length > 1 && rows.some((row) => state.isShown[row] && hasTimes(row));
+const offered = () => d3.range(files.names.length).filter((code) => hasTimeline(rowsOfFile[code]));
 
 function offerRecordings() {
   menu.replaceChildren(...[...new Set([...offered(), file])].map((code) => new Option(files.names[code], code)));
   menu.value = file;
-}
-
-function drawLane({ name, steps: all, top }, group) {
-  const [first, last] = x.domain();
-  const steps = all.filter(({ from, to }) => to > first && from < last);
-  const those = (test) =>
-    pooled(
-      steps.filter(({ row }) => test(row)),
-      x,
-    );
-  const path = (kind, shape) => group.append("path").attr("class", kind).attr("d", shape);
-  const [turnsTop, turnsBottom] = [() => top + NAME, () => top + NAME + TURNS];
-  const y = d3
-    .scaleLinear()
-    .domain(leading[0].limits)
-    .range([top + laneHeight - 5, turnsBottom() + 10])
-    .clamp(true);
-  group
-    .append("text")
-    .attr("class", "title")
-    .attr("x", LEFT)
-    .attr("y", top + NAME - 5)
-    .text(name);
-  group
-    .append("g")
-    .attr("transform", `translate(${LEFT},0)`)
-    .call(
-      d3
-        .axisLeft(y)
-        .tickValues([y.domain()[0], d3.mean(y.domain()), y.domain()[1]])
-        .tickFormat(d3.format("~g"))
-        .tickSize(LEFT + RIGHT - width),
-    );
-  path("turns", boxes(those(isScored), turnsTop, turnsBottom, 1));
-  path(
-    "unscored",
-    boxes(
-      those((row) => !isScored(row)),
-      turnsTop,
-      turnsBottom,
-      1,
-    ),
-  );
-  path(
-    "unfamiliar",
-    triangles(
-      those((row) => unfamiliar[row]),
-      turnsBottom() + 1,
-    ),
-  );
-  const measures = leading.filter((measure) => !switchedOff.has(measure));
-  const heightOf = (values) => (rows) => y(d3.mean(rows, (row) => values[row]));
-  for (const { low, high, colour } of measures.filter((measure) => measure.low)) {
-    path(
-      "band",
-      boxes(
-        those((row) => low[row] !== null),
-        heightOf(high),
-        heightOf(low),
-      ),
-    ).attr("fill", colour);
-  }
-  for (const { values, colour } of measures)
-    path(
-      "line",
-      line(
-        those((row) => values[row] !== null),
-        heightOf(values),
-      ),
-    ).attr("stroke", colour);
-
-  // A turn's words may run on until the speaker's next turn.
-  const words = steps.map(({ row, from }, index) => ({
-    text: textOf(labelled("text"), row),
-    left: x(from),
-    right: x(steps[index + 1]?.from ?? last),
-  }));
-  host
-    .select(".words")
-    .selectAll(null)
-    .data(words.filter(({ text, left, right }) => text && right - left >= NARROWEST_WORDS))
-    .enter()
-    .append("span")
-    .text(({ text }) => text)
-    .style("top", `${turnsTop()}px`)
-    .style("left", ({ left }) => `${left}px`)
-    .style("max-width", ({ left, right }) => `${right - left}px`);
 }
 
 function draw() {
@@ -221,7 +112,8 @@ function draw() {
         .attr("x", 10)
         .text(number);
   });
-  for (const lane of lanes) drawLane(lane, svg.append("g").attr("class", "lane"));
+  const measures = leading.filter((measure) => !switchedOff.has(measure));
+  for (const lane of lanes) drawLane(host, lane, laneHeight, x, measures);
 
   const beyond = seconds - (last - first);
   Object.assign(scroller, {
