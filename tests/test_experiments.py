@@ -113,3 +113,9 @@ def test_the_probe_of_layers_equals_refitting_without_each_speaker():
     for out in (groups == group for group in range(4)):
         weights = np.linalg.solve(kernel[~out][:, ~out] + PENALTY * np.eye(30), targets[~out])
         np.testing.assert_allclose(found[out], kernel[out][:, ~out] @ weights, atol=1e-8)
+
+
+def test_a_hand_made_directory_with_a_reversed_scale_does_not_train(tmp_path):
+    pair, _ = data_dir(tmp_path / "mine", classes=CLASSES[::-1])
+    refused = run([sys.executable, ROOT / "local/train_svr.py", tmp_path / "exp/mine", *pair], status=1)
+    assert "angry is rated below sad in activation" in refused.stderr

@@ -1,12 +1,12 @@
 """Telling from a corpus's emotions whether its ratings run the other way, which would train a mirrored model."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import product
-from math import fsum, sqrt
+from math import fsum, isnan, sqrt
 from pathlib import Path
+from typing import Any
 
-from affectmap.corpora.corpus import Corpus, Utterance
 from affectmap.errors import AffectmapError
 
 # Emotions that raters put high and low on each axis, the surest first.
@@ -19,11 +19,11 @@ STANDARD_ERRORS_OF_PROOF = 3
 LEAST_SPREAD = 0.5  # of one emotion's ratings: a handful of rows may show less by chance
 
 
-def reversal(utterances: Iterable[Utterance], dimension: str) -> str | None:
+def reversal(utterances: Iterable[Any], dimension: str) -> str | None:
     """The evidence that a dimension is reversed, from the surest pair of emotions that the corpus has."""
     ratings = defaultdict(list)
     for utterance in utterances:
-        if (rating := getattr(utterance, dimension)) is not None:
+        if (rating := getattr(utterance, dimension)) is not None and not isnan(rating):
             ratings[utterance.emotion].append(rating)
     for high, low in product(*POLES[dimension]):
         if high in ratings and low in ratings:
@@ -37,9 +37,10 @@ def reversal(utterances: Iterable[Utterance], dimension: str) -> str | None:
     return None
 
 
-def check_directions(corpus: Corpus, root: Path) -> None:
+def check_directions(utterances: Collection[Any], root: Path) -> None:
+    """Each of `utterances` has an emotion and the three ratings."""
     for dimension in POLES:
-        if evidence := reversal(corpus.utterances, dimension):
+        if evidence := reversal(utterances, dimension):
             raise AffectmapError(
                 f"in {root}, {evidence}, so that scale is reversed. In a manifest.csv, head the column with its scale "
                 f"from the lowest {dimension} to the highest, such as '{dimension} (5..1)'. In a data directory's "

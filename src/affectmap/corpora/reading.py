@@ -62,7 +62,7 @@ def read_corpus(name: str, root: Path) -> Corpus:
         hint = f" {corpus.skipped[0].file}: {corpus.skipped[0].reason}." if corpus.skipped else ""
         source = f" Get it from {known.home}." if known else ""
         raise AffectmapError(f"found no recordings of '{name}' in {root}.{hint}{source}")
-    check_directions(corpus, root)
+    check_directions(corpus.utterances, root)
     corpus.name, corpus.root, corpus.expected = name, str(root), known.expected if known else None
     for utterance in corpus.utterances:
         utterance.language = utterance.language or (known.language if known else "")

@@ -82,7 +82,7 @@ def adapt_regressors(regressors: Regressors, table: pd.DataFrame, embeddings: np
 
 def read_rated(path: Path) -> Corpus:
     corpus = read_labels(path)
-    check_directions(corpus, path)
+    check_directions(corpus.utterances, path)
     settle(corpus)
     for note in (*corpus.notes, *(f"{each.file}: {each.reason}" for each in corpus.skipped)):
         say(f"affectmap: {path}: {note}")

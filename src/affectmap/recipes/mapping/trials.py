@@ -1,12 +1,14 @@
 """What an experiment will fit: its splits, their folds, and the variations that its settings ask for."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from affectmap.corpora.corpus import corpora_of
+from affectmap.corpora.directions import check_directions
 from affectmap.errors import AffectmapError
 from affectmap.evaluation.folds import (
     FEWEST_TO_TRAIN,
@@ -24,6 +26,7 @@ from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.mapping.extra import ANCHOR_KINDS, ExtraRows
 from affectmap.regression.calibration import MOST_ROWS_FOR_EVERY_FOLD
 from affectmap.regression.names import COMPARE_ALL, REGRESSORS
+from affectmap.scale import DIMENSIONS
 
 CLASSIFIER = "classifier"  # stands for the regressor where classes are the target
 MAIN, OTHER_REGRESSOR, REPEAT, CURVE = "predictions", "regressor_predictions", "repeat_predictions", "curve_predictions"
@@ -66,6 +69,9 @@ class Design:
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, everything = experiment, load_labels(experiment)
+        labels = everything[["emotion", *RATINGS]].set_axis(["emotion", *DIMENSIONS], axis=1)
+        for name, rows in labels.groupby(everything["corpus"]):  # a data directory may be made or edited by hand
+            check_directions(list(rows.itertuples()), Path(experiment.data[str(name)]))
         self._has_vector = (everything["location"] != "").to_numpy()
         self.embeddings = read_vectors(experiment, everything[self._has_vector])
         vectors = None
