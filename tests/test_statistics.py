@@ -15,6 +15,7 @@ from affectmap.evaluation.compare import compare_systems, system_of
 from affectmap.evaluation.intervals import holm, over_speakers, share_interval
 from affectmap.evaluation.metrics import ccc, class_terms, uar_of_sums
 from affectmap.evaluation.scores import class_measures
+from affectmap.evaluation.tables import read_csv, write_csv
 from affectmap.report.comparison import comparison_table
 from tests.support.simulation import World, covers, predictions_of
 
@@ -150,3 +151,9 @@ def test_other_folds_are_no_difference_and_no_row_goes_without_a_word():
     ]
     assert table["note"].str.contains("other folds").all()
     assert notes == ["of a and b, only b has: kfold on c"]
+
+
+def test_users_text_survives_a_table_of_results(tmp_path):
+    table = pd.DataFrame({"speaker": ["", "NA", "007", "=1"], "emotion": "", "valence": [1.5, np.nan, 2, 3]})
+    write_csv(tmp_path / "rows.csv", table)
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "rows.csv"), table, check_dtype=False)

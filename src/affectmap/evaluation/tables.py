@@ -22,8 +22,8 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 def read_csv(path: Path) -> pd.DataFrame:
     """Speaker '007' stays '007', and a speaker called 'NA' is not missing."""
-    return pd.read_csv(
-        path,
-        converters=dict.fromkeys(USERS_TEXT, from_text),
-        encoding_errors="surrogateescape",
+    as_written = dict.fromkeys(USERS_TEXT, object)
+    table = pd.read_csv(
+        path, dtype=as_written, keep_default_na=False, na_values=[""], encoding_errors="surrogateescape"
     )
+    return table.assign(**{name: table[name].fillna("").map(from_text) for name in USERS_TEXT if name in table})

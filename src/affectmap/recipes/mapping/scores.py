@@ -25,6 +25,12 @@ def compared_sets(experiment: Experiment) -> list[str]:
     return list(dict.fromkeys([*named, experiment.main])) if named else list(experiment.sets)
 
 
+def development_corpora(experiment: Experiment) -> tuple[str, ...]:
+    """Those whose scores guided the design of this experiment's extractor."""
+    is_bundled = any(experiment.extractor.folder.is_relative_to(BUNDLED_MODELS / name) for name in BUNDLED)
+    return DEVELOPMENT_CORPORA if is_bundled else ()
+
+
 def _variations(experiment: Experiment, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The main set's scores by regressor, by seed and by the number of training speakers, where those were varied."""
     paths = {name: experiment.results / f"{name}.csv" for name in (OTHER_REGRESSOR, REPEAT, CURVE)}
@@ -67,11 +73,10 @@ def score(experiment: Experiment, out: Path) -> None:
     tables = score_tables(predictions, experiment.sets, panel) | {"raters": panel.by_corpus()}
     if TARGETS[CLASSES][1] in predictions:
         tables |= class_tables(predictions, experiment.sets)
-    guides = (
-        DEVELOPMENT_CORPORA if any(extractor.folder.is_relative_to(BUNDLED_MODELS / name) for name in BUNDLED) else ()
-    )
     tables |= centroid_tables(
-        predictions, {*extractor.training_corpora, *claims["test"][claims["claim"].str.startswith(ANCHORED)]}, guides
+        predictions,
+        {*extractor.training_corpora, *claims["test"][claims["claim"].str.startswith(ANCHORED)]},
+        development_corpora(experiment),
     )
     distances = tables["distances"]
     tables["mean_distances"] = mean_distances(distances[distances["train"].isin(compared_sets(experiment))])
