@@ -156,6 +156,7 @@ def test_an_anchor_gets_its_emotion_s_mean_rating_in_the_fold_at_a_low_weight():
         kinds=kinds, sources=sources, emotions=emotions
     )
     np.testing.assert_array_equal(with_weak_targets(given).ratings[:, 0], [1, 2, 5, 1, 1.5, 1.5, np.nan])
+    np.testing.assert_array_equal(with_weak_targets(given, ["valence"]).ratings[4], [np.nan, 1.5, np.nan])
     np.testing.assert_allclose(weights_of(given, 0.2), [0.5, 1, 1, 0.5, 0.1, 0.1, 0.2])
 
 

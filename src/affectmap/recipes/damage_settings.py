@@ -1,11 +1,11 @@
 """The settings of extra training rows, which egs/open/recipe.toml explains."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Len
 from typing_extensions import TypedDict
 
-from affectmap.recipes.kind import Count, NotNegative, Number, Share, Whole
+from affectmap.recipes.kind import Count, NotNegative, Number, Share, Some, Whole
 
 
 class Damage(TypedDict):
@@ -34,3 +34,4 @@ class Anchors(TypedDict):
     clips: Count
     copies: Whole
     weight: NotNegative
+    dimensions: Some[Literal["activation", "valence", "dominance"]]

@@ -1,9 +1,12 @@
 """The rows of a fit. Beside the rated utterances there may be damaged copies, fragments and weakly labelled anchors."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+
+from affectmap.scale import DIMENSIONS
 
 
 class Kind(IntEnum):
@@ -39,13 +42,14 @@ class Rows(NamedTuple):
         return self.kinds >= Kind.ANCHOR
 
 
-def with_weak_targets(rows: Rows) -> Rows:
+def with_weak_targets(rows: Rows, dimensions: Sequence[str] = DIMENSIONS) -> Rows:
     """Each anchor gets the mean rating of its emotion among these rows, or NaN where no one rated it."""
     ratings, is_anchor = rows.ratings.copy(), rows.is_anchor
     for emotion in set(rows.emotions[is_anchor].tolist()) - {-1}:
         rated = np.ma.masked_invalid(ratings[(rows.emotions == emotion) & (rows.kinds == Kind.RATED)])
         if len(rated):
             ratings[is_anchor & (rows.emotions == emotion)] = rated.mean(axis=0).filled(np.nan)
+    ratings[np.ix_(is_anchor, ~np.isin(DIMENSIONS, dimensions))] = np.nan
     return rows._replace(ratings=ratings)
 
 

@@ -106,7 +106,7 @@ def fit_fold(name: str, train: Rows, test: Rows, settings: dict[str, Any], seed:
     for corpus, (factor, offset) in maps.items():
         train.ratings[train.corpora == corpus] = train.ratings[train.corpora == corpus] * factor + offset
 
-    train = with_weak_targets(train)
+    train = with_weak_targets(train, settings.get("anchor_dimensions", DIMENSIONS))
     _, _, half_width, widening = uncalibrated(len(DIMENSIONS))
     regressors = Regressors([], half_width, _familiarity(train.embeddings[train.kinds != Kind.FRAGMENT]), widening)
     predictions = np.full((len(test.embeddings), len(DIMENSIONS)), np.nan)

@@ -45,7 +45,8 @@ class Training:
             batches[trial.seed, self.layers.chosen[number]].append(number)
         self._files: dict[int, dict[str, str]] = {}
         for (seed, _), numbers in batches.items():
-            regression = experiment.settings["regression"] | {"anchor_weight": experiment.settings["anchors"]["weight"]}
+            anchors = {f"anchor_{name}": experiment.settings["anchors"][name] for name in ("weight", "dimensions")}
+            regression = experiment.settings["regression"] | anchors
             name, program, settings = "regression", fit_folds, {"regression": regression, "seed": seed}
             if design.predicts_classes:
                 name, program, settings = "classification", classify_folds, {}
