@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 import requests
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from affectmap import __version__
 from affectmap.errors import AffectmapError, say
 from affectmap.files import atomic_file
+from affectmap.progress import Advance, progress_bar
 
 # Zenodo refuses the default agents of HTTP libraries. A byte range only makes sense in an uncompressed answer.
 HEADERS = {"User-Agent": f"affectmap/{__version__}", "Accept-Encoding": "identity"}
@@ -30,9 +29,8 @@ TRANSIENT_FAULTS = {
 
 
 class _Transfer:
-    def __init__(self, url: str, span: range | None, stream: BinaryIO, progress: Progress) -> None:
-        self.url, self.span, self.stream, self.progress = url, span, stream, progress
-        self.bar = progress.add_task("", total=len(span) if span else None)
+    def __init__(self, url: str, span: range | None, stream: BinaryIO, advance: Advance) -> None:
+        self.url, self.span, self.stream, self.advance = url, span, stream, advance
         self.version: str | None = None  # of the file that the bytes so far belong to
 
     def _rest(self) -> dict[str, str]:
@@ -50,9 +48,10 @@ class _Transfer:
                 self.stream.seek(0)
                 self.stream.truncate()
                 self.version = answer.headers.get("ETag") or answer.headers.get("Last-Modified")
-                self.progress.reset(self.bar, total=int(answer.headers.get("Content-Length", 0)) or None)
+                self.advance(0, int(answer.headers.get("Content-Length", 0)) or None)
             for block in answer.iter_content(1 << 16):
-                self.progress.advance(self.bar, self.stream.write(block))
+                self.stream.write(block)
+                self.advance(self.stream.tell())
 
 
 def _asked_pause(answer: requests.Response) -> float:
@@ -101,11 +100,9 @@ def retrieve(url: str, checksum: str | None, path: Path, span: range | None = No
 
     `path` appears only if it is whole and matches `checksum`, such as 'md5:9d21…'.
     """
-    console = Console(stderr=True)
-    columns = BarColumn(), DownloadColumn(), TimeRemainingColumn()
-    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    with atomic_file(path) as draft, draft.open("w+b") as stream, progress:
-        _persist(_Transfer(url, span, stream, progress))
+    progress = progress_bar(len(span) if span else None, counts_bytes=True)
+    with atomic_file(path) as draft, draft.open("w+b") as stream, progress as advance:
+        _persist(_Transfer(url, span, stream, advance))
         if checksum:
             algorithm, _, wanted = checksum.partition(":")
             stream.seek(0)

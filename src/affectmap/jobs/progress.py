@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from affectmap.errors import say
+from affectmap.progress import progress_bar
 
 SECONDS_BETWEEN_LOG_LINES = 20
 
@@ -34,13 +35,9 @@ def watching(name: str, outputs: Callable[[], Iterable[Path]], total: int) -> It
                 if shown != (shown := done()):
                     say(f"  {name}: {shown} of {total}")
             return
-        from rich.console import Console
-        from rich.progress import Progress
-
-        with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-            task = bar.add_task(f"  {name}", total=total)
+        with progress_bar(total, f"  {name}") as advance:
             while not finished.wait(0.3):
-                bar.update(task, completed=done(), refresh=True)
+                advance(done())
 
     thread = threading.Thread(target=show, daemon=True)
     thread.start()

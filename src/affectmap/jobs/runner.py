@@ -85,30 +85,22 @@ class Step:
     folder: Path = field(init=False)
 
     def __post_init__(self) -> None:
-        if self.uses_kaldi:
-            program = checksum(self._script)
+        if isinstance(self.program, str):
+            program = checksum(JOB_SCRIPTS / self.program)
         else:
-            program = code_digest(self._function.partition(":")[0], *self.code)
+            program = code_digest(self.program.__module__, *self.code)
         self.folder = STORE / f"{self.name}-{digest(program, self.settings)[:12]}"
 
     @property
     def uses_kaldi(self) -> bool:
-        return isinstance(self.program, str) and self.program.endswith(".sh")
-
-    @property
-    def _script(self) -> Path:
-        return JOB_SCRIPTS / str(self.program)
-
-    @property
-    def _function(self) -> str:
-        """The name by which a job's process finds it."""
-        return self.program if isinstance(self.program, str) else f"{self.program.__module__}:{self.program.__name__}"
+        return isinstance(self.program, str)
 
     @property
     def command(self) -> list[str]:
-        if self.uses_kaldi:
-            return ["bash", str(self._script)]
-        return [sys.executable, "-P", "-m", "affectmap.jobs.worker", self._function]
+        if isinstance(self.program, str):
+            return ["bash", str(JOB_SCRIPTS / self.program)]
+        function = f"{self.program.__module__}:{self.program.__name__}"
+        return [sys.executable, "-P", "-m", "affectmap.jobs.worker", function]
 
     def values_in(self, job: Path) -> Mapping[str, Any]:
         if self.collect:
