@@ -4,6 +4,7 @@ Run it whenever a bundled model changes: `fast` is their default only because th
 """
 
 import sys
+import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -31,7 +32,7 @@ def processors(scratch: Path) -> dict[str, list[str]]:
 
 
 def scores(prefix: list[str], model: str, precision: str, manifest: Path) -> tuple[pd.DataFrame, float]:
-    out = manifest.with_name("scores.csv")
+    out = Path(tempfile.mkdtemp(dir=manifest.parent), "scores.csv")  # or predict would resume from the last run
     cost = timed(*prefix, *AFFECTMAP, "predict", "--model", model, "--precision", precision, "--out", out, manifest)
     return pd.read_csv(out).set_index(["file", "start"])[list(DIMENSIONS)], cost.cpu_seconds
 
@@ -48,6 +49,7 @@ with benchmark() as (corpora, scratch):
     kinds = processors(scratch)
     row("model", "processor", "clips", f"within {TOLERANCE}", "root mean square", "largest", "CPU s", "CPU s at fp32")
     for model in options.model or ["tuned", "whisper"]:
+        run([*AFFECTMAP, "predict", "--model", model, "--precision", "fast", clip_files(corpora)[0]])  # fills the cache
         exact, exact_seconds = scores([], model, "fp32", manifest)
         for kind, prefix in kinds.items():
             fast, seconds = scores(prefix, model, "fast", manifest)

@@ -30,5 +30,4 @@ def test_the_encoder_equals_that_of_transformers(seconds):
     wanted = np.hstack([states[layer][0].numpy() for layer in settings["layers"]])
     found, _ = Encoder(settings, "fp32").frames(samples)
     error = np.linalg.norm(found - wanted) / np.linalg.norm(wanted)
-    print(error, abs(found - wanted).max())
     assert error < 1e-4

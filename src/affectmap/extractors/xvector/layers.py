@@ -25,9 +25,7 @@ class Affine:
     weight: np.ndarray  # outputs × spliced inputs
     bias: np.ndarray
     relu: bool = False
-    # Of the output, as far as a batch norm after it tells.
-    mean: np.ndarray | float = 0.0
-    spread: np.ndarray | float = 1.0
+    spread: np.ndarray | float = 1.0  # of the output, as far as a batch norm after it tells
 
 
 @dataclass
@@ -133,7 +131,7 @@ def fold_layers(nnet: Nnet3, feature_count: int) -> Layers:
         elif kind == "BatchNormComponent":
             factor, offset = _batch_norm(component)
             if current and not pending():
-                current[-1].mean, current[-1].spread = -offset / factor, 1 / np.abs(factor)
+                current[-1].spread = 1 / np.abs(factor)
             scale, shift = scale * factor, shift * factor + offset
         elif kind == "StatisticsExtractionComponent" and component.flag("IncludeVarinance"):  # sic
             period = component.integer("InputPeriod")

@@ -25,16 +25,20 @@ class _Graph(Graph):
     def affine(self, frames: str, layer: Affine, slices: list[slice]) -> str:
         return self.add("Gemm", self.splice(frames, slices), layer.weight, layer.bias, transB=1)
 
-    def quantised_affine(self, frames: str, layer: Affine, below: Affine, slices: list[slice]) -> str:
+    def quantised_affine(self, frames: str, layer: Affine, slices: list[slice]) -> str:
         """The input's range is measured on each clip alone, so a vector never depends on other clips."""
         levels, scale, zero = self.add_several(3, "DynamicQuantizeLinear", frames)
         steps = np.abs(layer.weight).max(axis=1) / LARGEST + TINY
         # Pooling cannot average out an error that neighbouring frames share. So a unit's weights at its several
-        # offsets make up for each other's rounding, and the bias makes up for the rest at the input's mean.
+        # offsets make up for each other's rounding, and the bias makes up for the rest at this clip's mean.
         by_offset = (layer.weight / steps[:, None]).reshape(len(steps), len(layer.offsets), -1)
         rounded = np.diff(np.rint(by_offset.cumsum(axis=1)), axis=1, prepend=np.float32(0)).clip(-LARGEST, LARGEST)
-        usual = np.resize(below.mean, by_offset.shape[2])
-        bias = (layer.bias + (by_offset - rounded).sum(axis=1) @ usual * steps).astype(np.float32)
+        errors = (by_offset - rounded).sum(axis=1).T  # under half a step, and kept in 8 bits of their own
+        lost = np.rint(errors * 2 * LARGEST).clip(-LARGEST, LARGEST).astype(np.int8), steps / (2 * LARGEST)
+        mean = self.add("ReduceMean", frames, [0])
+        bias = self.add(
+            "Squeeze", self.add("DynamicQuantizeMatMul", mean, *lost, "", layer.bias, domain=CONTRIBUTED), [0]
+        )
         weights = rounded.reshape(layer.weight.shape).astype(np.int8).T
         inputs = (self.splice(levels, slices), weights, scale, steps, zero, "", bias)
         return self.add("MatMulIntegerToFloat", *inputs, domain=CONTRIBUTED)
@@ -52,9 +56,7 @@ def _balanced(frame: list[Affine]) -> list[Affine]:
         below = layers[index]
         spread = np.resize(below.spread + LEAST_SPREAD * np.max(below.spread), len(below.bias))
         gain = balancing_gain(above.weight.reshape(-1, len(spread)), spread).astype(np.float32)
-        layers[index] = replace(
-            below, weight=below.weight * gain[:, None], bias=below.bias * gain, mean=below.mean * gain
-        )
+        layers[index] = replace(below, weight=below.weight * gain[:, None], bias=below.bias * gain)
         layers[index + 1] = replace(above, weight=above.weight / np.tile(gain, len(above.offsets)))
     return layers
 
@@ -75,7 +77,7 @@ class Runtime:
         frame = _balanced(layers.frame) if is_fast else layers.frame
         for index, (layer, splice) in enumerate(zip(frame, plan, strict=True)):
             if is_fast and index and len(frame[index - 1].bias) >= FEWEST_QUANTISED_INPUTS:
-                value = graph.quantised_affine(value, layer, frame[index - 1], splice.slices)
+                value = graph.quantised_affine(value, layer, splice.slices)
             else:
                 value = graph.affine(value, layer, splice.slices)
             value = graph.add("Relu", value) if layer.relu else value
