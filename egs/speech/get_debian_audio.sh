@@ -11,7 +11,8 @@ downloads=$(mktemp -d)
 trap 'rm -rf "$downloads"' EXIT
 cd "$downloads"
 
-for package in asterisk-moh-opsound-wav btanks-data caveexpress-data colobot-common-sounds drascula-music \
+for package in asterisk-core-sounds-{en,es,fr,it,ru}-g722 asterisk-moh-opsound-wav \
+  btanks-data caveexpress-data colobot-common-sounds drascula-music \
   extremetuxracer-data fillets-ng-data-{cs,nl} fretsonfire-songs-{muldjord,sectoid} hedgewars-data hyperrogue-music \
   lincity-ng-data lomiri-sounds megaglest-data minetest-data neverball-common openclonk-data oxygen-sounds \
   planetblupi-music-ogg scorched3d-data singularity-music supertux-data tuxpaint-stamps-default wesnoth-1.16-music \
@@ -19,7 +20,7 @@ for package in asterisk-moh-opsound-wav btanks-data caveexpress-data colobot-com
   [[ ! -d $corpora/debian/$package ]] || continue
   apt-get download "$package"
   dpkg-deb --extract "$package"_*.deb "$package"
-  find "$package" ! -type d ! -iname '*.ogg' ! -iname '*.wav' ! -name copyright -delete
+  find "$package" ! -type d ! -iname '*.ogg' ! -iname '*.wav' ! -name '*.g722' ! -name copyright -delete
   mkdir -p "$corpora/debian"
   mv "$package/usr/share" "$corpora/debian/$package"
 done
