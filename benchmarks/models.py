@@ -14,8 +14,8 @@ from affectmap.audio.cutting import Piece
 from affectmap.audio.sounds import files_matching
 from affectmap.audio.source import SAMPLE_RATE, UnusableAudio
 from affectmap.evaluation.metrics import ccc, d_prime
-from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.embeddings import QUALITY
+from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.mapping.trials import Design
 from affectmap.regression.extra import Kind, Rows
 from affectmap.regression.fitting import fit_fold
