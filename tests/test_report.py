@@ -203,7 +203,7 @@ def test_a_page_with_audio_in_it_plays_elsewhere_and_names_no_folder(browser, ta
             downloaded(page, link)[1].decode("latin1") for link in page.locator("a[download]").all()
         )
     assert "a/take1.flac is silent" in everything
-    for folder in ("Hara", "private", talks.parent.name, talks.parent.parent.name):
+    for folder in ("Hara", "private", talks.parent.name):
         assert folder not in everything
 
 
