@@ -87,6 +87,13 @@ def test_only_the_layers_in_use_are_fetched_and_only_once(hub):
     np.testing.assert_allclose(deeper[:, :WIDTH], frames[:, WIDTH:], atol=1e-5)
 
 
+def test_the_hub_is_left_alone_when_told_to_be_offline(hub, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(AffectmapError, match=r"HF_HUB_OFFLINE.*affectmap fetch"):
+        Encoder(SETTINGS, "fp32")
+    assert not hub.sent
+
+
 def test_a_part_with_the_wrong_checksum_is_not_kept(hub, tmp_path, monkeypatch):
     monkeypatch.setattr(weights, "CHECKSUMS", tmp_path / "checksums.json")
     right = hashlib.sha256(hub.files["config.json"]).hexdigest()

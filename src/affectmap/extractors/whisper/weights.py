@@ -61,6 +61,8 @@ class Weights:
             url = f"{hub}/{self._model}/resolve/{self._revision}/{file}"
             checksum = read_json(CHECKSUMS).get(self.name, {}).get(part)
             try:
+                if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):
+                    raise AffectmapError("HF_HUB_OFFLINE is set")
                 retrieve(url, checksum and f"sha256:{checksum}", path, span)
             except AffectmapError as cause:
                 raise AffectmapError(
