@@ -84,11 +84,11 @@ def test_each_verdict_follows_the_measures(is_as_published):
     }
     rows = [(f"s{speaker}", emotion, *values) for emotion, values in means.items() for speaker in range(6)]
     clips = pd.DataFrame(rows, columns=["speaker", "emotion", "energy", "true_valence", "rsd", "lfpc_ps"])
-    sign, noise = 1 if is_as_published else -1, np.random.default_rng(0).normal(0, 0.01, len(clips))
+    sign, noise = 1 if is_as_published else -1, np.arange(len(clips)) % 6 / 100  # alike for every emotion
     clips = clips.assign(bounded_rsd=clips["rsd"], dominance=-clips["rsd"] * is_as_published + noise)
     clips["valence"] = clips["true_valence"] * is_as_published
     clips[["energy", "rsd", "lfpc_ps"]] *= sign
-    clips["energy"] += noise
+    clips["energy"] += noise * (1 if is_as_published else 10_000)
     tasks = [("svm", "one-against-six"), ("knn", "seven-class")]
     scores = pd.DataFrame(tasks, columns=["classifier", "task"]).assign(protocol="kfold", uar=0.5, chance=6 / 7)
     claims = list(judge(clips, scores.assign(accuracy=0.9 if is_as_published else 0.7)))
