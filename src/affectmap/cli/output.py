@@ -2,12 +2,12 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from affectmap.errors import say
 from affectmap.prediction.results.lines import csv_lines, json_lines
+from affectmap.progress import progress_bar
 
 if TYPE_CHECKING:
     from affectmap.corpora.corpus import Utterance
@@ -56,22 +56,6 @@ def print_rows(
             lines = csv_lines(rows, columns)
     for line in lines:
         print(line, flush=True)
-
-
-@contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[int], object]]:
-    """Yields a function that takes the number done. Off a terminal it shows nothing."""
-    if not sys.stderr.isatty():
-        yield lambda done: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(
-        console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=sys.stdout.isatty()
-    ) as bar:
-        task = bar.add_task("", total=total if total > 1 else None)
-        yield lambda done: bar.update(task, completed=done)
 
 
 def with_progress(outcomes: Iterable[tuple[int, Row]], total: int) -> Iterator[tuple[int, Row]]:

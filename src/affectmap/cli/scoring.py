@@ -12,8 +12,9 @@ from affectmap.cli.options import (
     paths_argument,
     precision_option,
 )
-from affectmap.cli.output import Tally, file_width, print_rows, printable, progress_bar, with_progress
+from affectmap.cli.output import Tally, file_width, print_rows, printable, with_progress
 from affectmap.errors import say
+from affectmap.progress import progress_bar
 
 
 @click.command()

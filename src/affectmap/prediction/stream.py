@@ -60,8 +60,11 @@ class Stream:
             yield outcome_of(analysed(self._score, self._source, 0, fault))
 
     def _outcomes(self, pieces: Iterable[Cut]) -> Iterator[Outcome]:
-        for piece in pieces:
-            with one_blas_thread():
+        rest = iter(pieces)
+        while True:
+            with one_blas_thread():  # cutting runs the detector, so it belongs inside
+                if (piece := next(rest, None)) is None:
+                    return
                 result = analysed(self._score, self._source, 0, piece)
             yield outcome_of(result)
 
