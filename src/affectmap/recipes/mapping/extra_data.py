@@ -11,7 +11,7 @@ from pathlib import Path
 from affectmap.corpora.corpus import Corpus, Utterance, corpora_of
 from affectmap.corpora.datadir import data_dir_of, labelled_utterances
 from affectmap.corpora.datadir_tools import evenly_thinned
-from affectmap.corpora.reading import read_corpus, settle
+from affectmap.corpora.reading import read_corpus
 from affectmap.errors import AffectmapError, say
 from affectmap.extraction.conditioning import Conditioned, condition_data, write_front_end
 from affectmap.extraction.damaging import Copy, damaged_clips
@@ -28,12 +28,12 @@ def _utterances_in(experiment: Experiment, corpus: str) -> list[Utterance]:
     return labelled_utterances(DataDir.read(Path(experiment.data[corpus])))
 
 
-def _anchor_clips(experiment: Experiment, name: str, normalise: bool) -> list[Clip]:
-    """The choice is the same whether or not the corpus is also mapped."""
+def _anchor_clips(experiment: Experiment, name: str, emotions: set[str], normalise: bool) -> list[Clip]:
+    """Only `emotions` have ratings to take a target from. Whether the corpus is also mapped changes nothing."""
     corpus = read_corpus(name, obtain(name, Path(experiment.anchors[name])))
-    acted = [each for each in corpus.utterances if each.emotion]
+    acted = [each for each in corpus.utterances if each.emotion in emotions]
     if not acted:
-        raise AffectmapError(f"{corpus.root} has no emotion labels, so it cannot anchor. Take it out of [anchors].")
+        raise AffectmapError(f"{corpus.root} has no emotion that the rated speech has. Take it out of [anchors].")
     chosen = replace(corpus, utterances=evenly_thinned(acted, experiment.settings["anchors"]["clips"]))
     (conditioned,) = condition_data(experiment.jobs, [data_dir_of(chosen)], normalise)
     labelled = {each.id: each for each in labelled_utterances(conditioned.data)}
@@ -61,23 +61,23 @@ def extra_data(experiment: Experiment, needs: Needs) -> dict[str, tuple[Path, st
     """Each directory by its name, with the corpus that it was made from."""
     damage, anchors = experiment.settings["damage"], experiment.settings["anchors"]
     counts = {"copy": damage["copies"], "fragment": damage["fragments"]}
-    training = (
-        corpora_of([part for parts in experiment.sets.values() for part in parts]) if any(counts.values()) else []
-    )
+    if not any(counts.values()) and not experiment.anchors:
+        return {}
     if needs.normalise is None:
-        if (training or experiment.anchors) and not earlier_stage():
+        if not earlier_stage():
             say("  no damaged copies and no anchors: your own vectors have none for them")
         return {}
 
     rows: dict[tuple[str, str], list[ExtraClip]] = {}
     wanted: list[tuple[tuple[str, str], Copy]] = []
-    for corpus in training:
-        originals = Corpus(utterances=[each for each in _utterances_in(experiment, corpus) if each.is_rated])
-        settle(originals)
+    emotions: set[str] = set()
+    for corpus in corpora_of([part for parts in experiment.sets.values() for part in parts]):
+        rated = [each for each in _utterances_in(experiment, corpus) if each.is_rated]
+        emotions |= {each.emotion for each in rated} - {""}
         rows[corpus, "damaged"] = []
-        wanted += [((corpus, "damaged"), copy) for copy in _copies(originals.utterances, counts)]
+        wanted += [((corpus, "damaged"), copy) for copy in _copies(rated, counts)]
     for corpus in experiment.anchors:
-        clips = _anchor_clips(experiment, corpus, needs.normalise)
+        clips = _anchor_clips(experiment, corpus, emotions, needs.normalise)
         rows[corpus, "anchor"] = [(clip, "anchor", clip.utterance.id) for clip in clips]
         copies = _copies([clip.utterance for clip in clips], {"copy": anchors["copies"]})
         wanted += [((corpus, "anchor"), copy) for copy in copies]
