@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import kaldi_io
+import kaldiio
 import numpy as np
 
 from affectmap.extraction.workers import read_wav, write_wav
@@ -69,7 +69,7 @@ with benchmark() as (corpora, scratch):
         least = limits(find_extractor(model), map(read_wav, wavs.values()))
         for engine, precision in engines:
             ours = timed(*embed, model, "--engine", engine, "--precision", precision, audio)
-            found = dict(kaldi_io.read_vec_flt_ark(str(scratch / "out/xvector.ark")))
+            found = dict(kaldiio.load_ark(str(scratch / "out/xvector.ark")))
             verdict = agreement(*(np.stack([vectors[key] for key in wanted]) for vectors in (found, wanted)))
             seconds = peer.cpu_seconds, ours.cpu_seconds, least[precision]
             row(shape, f"{engine} {precision}", *seconds, Ratio.of(peer, ours), round(ours.megabytes), verdict)
