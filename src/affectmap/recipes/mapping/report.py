@@ -8,6 +8,7 @@ from affectmap.corpora.catalogue import title_of
 from affectmap.corpora.corpus import corpora_of
 from affectmap.recipes.experiment import Experiment
 from affectmap.recipes.mapping import report_paper, report_scores
+from affectmap.recipes.mapping.scores import development_corpora
 from affectmap.recipes.mapping.write_up import WriteUp
 from affectmap.recipes.provenance import describe_run, left_out_facts
 from affectmap.report import figures
@@ -63,11 +64,11 @@ def _summary(write_up: WriteUp) -> None:
     role, learner = ("Classifier", "ridge") if write_up.has("classification") else ("Regressor", learner)
     trained_on = _titles(list(extractor.training_corpora))
     seen = _titles([name for name in experiment.corpora if name in extractor.training_corpora])
-    guides = _titles(list(write_up.table("centroids").query("development")["corpus"].unique()))
+    guides = _titles([name for name in experiment.corpora if name in development_corpora(experiment)])
     withheld = write_up.table("protocols").pipe(lambda cells: cells[write_up.is_own(cells) & ~cells["given"]])
     cautions = [
         seen and f"The speakers of {seen} are not new to the extractor.",
-        guides and f"{guides} guided the extractor's design, so their scores are development scores.",
+        guides and f"{guides} guided the extractor's design, so scores there are development scores.",
         experiment.settings["experiment"]["normalise_speakers"]
         and "Embeddings are normalised for each speaker, which takes a test speaker's other speech.",
         len(withheld) and f"There is no {' or '.join(withheld['protocol'])} score; the reason is given below.",
