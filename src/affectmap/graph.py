@@ -13,14 +13,13 @@ import numpy as np
 # Left alone, ONNX Runtime stores a device id and reports its use to Microsoft, from the moment it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-import onnxruntime
+from onnxruntime import InferenceSession, SessionOptions
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidProtobuf
 
 from affectmap.errors import AffectmapError
 
 Input = str | np.ndarray | np.generic | list[int]  # a value's name ("" skips an optional input), or a constant
 Attribute = int | float | str | Sequence[int]
-Session = onnxruntime.InferenceSession
 CONTRIBUTED = "com.microsoft"  # the domain of ONNX Runtime's own operators
 SLOWER_FUSIONS = ["BiasGeluFusion"]  # than the two operators that it replaces
 
@@ -106,18 +105,18 @@ def signed_sums_overflow() -> bool:
     return bool(sums.min() < width - 1)
 
 
-def open_session(model: bytes | Path, *, quantised: bool = False) -> Session:
+def open_session(model: bytes | Path, *, quantised: bool = False) -> InferenceSession:
     """Each `run` takes one thread. Callers make several calls at once, which uses the cores better.
 
     Say `quantised` of a graph with 8-bit weights, and its sums are exact on every processor.
     """
-    options = onnxruntime.SessionOptions()
+    options = SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every input length
     options.log_severity_level = 3
     if quantised and signed_sums_overflow():
         options.add_session_config_entry("session.x64quantprecision", "1")  # unsigned weights, at half the speed
     try:
-        return Session(model, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS)
+        return InferenceSession(model, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS)
     except InvalidProtobuf:
         raise AffectmapError(f"{model!s} is damaged. Delete it, and it will be made again.") from None

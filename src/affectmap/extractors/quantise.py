@@ -4,7 +4,6 @@ Inputs are centred and scaled by their usual statistics, and then mixed by an or
 in them or in the weights sets the size of a step. Each frame has its own step, so it never depends on other audio.
 """
 
-from functools import reduce
 from math import gcd
 from typing import NamedTuple, Self
 
@@ -32,8 +31,9 @@ class Statistics(NamedTuple):
 
 def _hadamard(size: int) -> np.ndarray:
     """Orthogonal, with fixed random signs so that no regular pattern gathers in one output."""
-    matrix = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * (size.bit_length() - 1), np.ones((1, 1)))
-    signs = np.where(np.arange(size) ** 2 % 37 < 18, 1, -1)
+    numbers = np.arange(size)
+    matrix = (-1.0) ** np.bitwise_count(numbers[:, None] & numbers)
+    signs = np.where(numbers**2 % 37 < 18, 1, -1)
     return (signs[:, None] * matrix / np.sqrt(size)).astype(np.float32)
 
 

@@ -90,9 +90,10 @@ class Runtime:
         for first in range(0, count, POOLED_AT_ONCE):
             size = min(POOLED_AT_ONCE, count - first)
             block = features[first * self._period :][: (size - 1) * self._period + self.fewest_frames]
-            blocks.append((np.float32(size / count), *self._session.run(None, {"features": block})[0]))
-        if len(blocks) == 1:
-            return blocks[0][1:]
+            mean, variance = self._session.run(None, {"features": block})[0]
+            if size == count:
+                return mean, variance
+            blocks.append((np.float32(size / count), mean, variance))
         shares, means, variances = map(np.array, zip(*blocks, strict=True))
         mean = shares @ means
         return mean, shares @ (variances + np.square(means - mean))
