@@ -39,7 +39,7 @@ def speech_labels(power: np.ndarray, teacher: np.ndarray) -> np.ndarray:
 
 def _in_a_room(samples: np.ndarray, rooms: Sequence[np.ndarray], random: np.random.Generator) -> np.ndarray:
     made = degrade.room_response(random.uniform(0.15, 1), random.uniform(-6, 12), random)
-    return degrade.reverberate(samples, rooms[random.integers(len(rooms))] if random.random() < 0.6 else made)
+    return degrade.reverberate(samples, rooms[int(random.integers(len(rooms)))] if random.random() < 0.6 else made)
 
 
 def _renderings(clip: np.ndarray, rooms: Sequence[np.ndarray], random: np.random.Generator) -> Iterator[np.ndarray]:

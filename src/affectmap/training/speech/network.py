@@ -12,8 +12,9 @@ from affectmap.audio.detector import DILATIONS, FLOOR, FRONT, LEVEL_FRAMES, LOG_
 from affectmap.files import atomic_file
 
 
-def _normed(inputs: int, outputs: int, *shape: Any) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, *shape, bias=False), nn.BatchNorm2d(outputs, momentum=0.01))
+def _normed(inputs: int, outputs: int, kernel: Any, stride: Any, padding: Any, dilation: Any = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs, momentum=0.01))
 
 
 class Network(nn.Module):

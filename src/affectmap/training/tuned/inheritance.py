@@ -39,8 +39,8 @@ def inherit(student: Student, features: Features, forebear: Extractor, clips: Se
         inputs, affine, norm = _spliced(ours, layer.offsets), student.affines[index], student.norms[index]
         centred = inputs - inputs.mean(dim=0)
         ridge = 1e-3 * len(inputs) * torch.eye(inputs.shape[1])
-        affine.weight.copy_(torch.linalg.solve(centred.T @ centred + ridge, centred.T @ wanted).T)
-        affine.bias.copy_(wanted.mean(dim=0) - affine.weight @ inputs.mean(dim=0))
+        weight = torch.linalg.solve(centred.T @ centred + ridge, centred.T @ wanted).T
+        affine.load_state_dict({"weight": weight, "bias": wanted.mean(dim=0) - weight @ inputs.mean(dim=0)})
         outputs = affine(inputs).relu_()
         ours = (outputs - outputs.mean(dim=0)) / (outputs.var(dim=0) + EPSILON).sqrt()
         norm.load_state_dict({"running_mean": outputs.mean(dim=0), "running_var": outputs.var(dim=0)}, strict=False)

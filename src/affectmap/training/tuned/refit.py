@@ -18,7 +18,7 @@ def refit_embedding(student: Student, examples: Examples, targets: np.ndarray, s
     statistics = np.array(
         [
             [student.pooled(torch.from_numpy(examples.whole(index, copy))).numpy() for copy in range(copies)]
-            for index in chosen
+            for index in chosen.tolist()
         ],
         np.float64,
     )
