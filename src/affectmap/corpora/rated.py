@@ -12,7 +12,7 @@ from affectmap.corpora.named import best_first
 from affectmap.corpora.table import Row, parse_number, read_sheet
 from affectmap.errors import AffectmapError
 from affectmap.files import walk
-from affectmap.scale import DIMENSIONS, HIGHEST, LOWEST, rescale
+from affectmap.scale import HIGHEST, LOWEST, rescale
 
 
 class _Tree:
@@ -99,7 +99,7 @@ def read_emotale(root: Path) -> Corpus:
         name = _named(row, "file", r"(DK|EN)_(\d+)_([ABHNS])_(\d)")
         raters = {column.partition("_")[0] for column in row.cells if re.fullmatch(r"a\d+_[avd]", column)}
         ratings = {
-            rater: _ratings(row, (1, 5), **{dimension: f"{rater}_{dimension[0]}" for dimension in DIMENSIONS})
+            rater: _ratings(row, (1, 5), activation=f"{rater}_a", valence=f"{rater}_v", dominance=f"{rater}_d")
             for rater in sorted(raters)
         }
         # The English sentences translate the Danish ones, so a number is one text in both languages.

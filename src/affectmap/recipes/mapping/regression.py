@@ -57,24 +57,25 @@ class Training:
             found = run_fits(experiment.jobs, name, program, *data, trials, settings)
             self._files.update(zip(numbers, found, strict=True))
 
-    def _path(self, number: int, name: str) -> Path | None:
-        return Path(self.experiment.work, self._files[number][name]) if name in self._files[number] else None
+    def _regressors(self, number: int) -> Regressors | None:
+        path = self._files[number].get("regressors")
+        return Regressors.load(Path(self.experiment.work, path)) if path else None
 
     def outcome(self, number: int) -> dict[str, Any]:
         """A trial's columns of predictions.csv."""
         fit = self.trials[number].fit
-        if path := self._path(number, "regressors"):
-            regressors, embeddings = Regressors.load(path), self.layers.embeddings(number)[fit.test]
+        if regressors := self._regressors(number):
+            embeddings = self.layers.embeddings(number)[fit.test]
             half_widths = regressors.half_widths(embeddings, self.design.table[QUALITY].to_numpy(float)[fit.test])
             stored = {"predictions": regressors.predict(embeddings), "half_width": half_widths}
         else:
-            with np.load(self._path(number, "outcome")) as arrays:
+            with np.load(Path(self.experiment.work, self._files[number]["outcome"])) as arrays:
                 stored = dict(arrays)
         if self.design.predicts_classes:
             emotions = self.design.table["emotion"].iloc[fit.test]
             truth = emotions.where(emotions.isin(self.design.classes_of(fit.train_set)), "")
             return dict(zip(TARGETS[CLASSES], (truth.to_numpy(), self.design.classes[stored["classes"]]), strict=True))
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for dimension, values, half in zip(DIMENSIONS, stored["predictions"].T, stored["half_width"].T, strict=True):
             low, high = (np.clip(values + side * half, LOWEST, HIGHEST) for side in (-1, 1))
             columns |= {dimension: values, f"{dimension}_low": low, f"{dimension}_high": high}
@@ -87,9 +88,9 @@ class Training:
     def model(self) -> ModelFolder | None:
         """Where the fit gave no interval of its own, the speaker protocol's residuals give one."""
         (whole,) = self.main_trials("cross-corpus")
-        if not (path := self._path(whole, "regressors")):
+        if not (regressors := self._regressors(whole)):
             return None
-        regressors, residuals = Regressors.load(path), [np.empty((0, len(DIMENSIONS)))]
+        residuals = [np.empty((0, len(DIMENSIONS)))]
         for number in self.main_trials("speaker"):
             outcome, test = self.outcome(number), self.trials[number].fit.test
             errors = np.column_stack([outcome[dimension] for dimension in DIMENSIONS]) - self.design.targets[test]
@@ -158,10 +159,8 @@ def predict(experiment: Experiment, out: Path) -> None:
     write_csv(out / "ratings.csv", ratings_table(design.table))
     write_csv(out / "skipped.csv", skipped := skipped_table(experiment))
     if training.layers.names:
-        write_csv(
-            out / "layers.csv",
-            training.layers.table(*training.main_trials("cross-corpus"), training.main_trials("speaker")),
-        )
+        (whole,) = training.main_trials("cross-corpus")
+        write_csv(out / "layers.csv", training.layers.table(whole, training.main_trials("speaker")))
     reasons = f": see {experiment.results / 'skipped.csv'}" if len(skipped) else ""
     scored = len(np.unique(np.concatenate([fit.test for fit in design.plan.fits])))
     say(f"  {scored} utterances scored, {len(skipped)} skipped{reasons}")

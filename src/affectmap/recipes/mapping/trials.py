@@ -99,7 +99,7 @@ class Design:
                 raise AffectmapError(f"'{experiment.main}' cannot train: {claim.note}. Add more.")
 
     def _planned(self, table: pd.DataFrame) -> Plan:
-        experiment, is_labelled = self.experiment, ~np.isnan(self.targets[: len(table)]).all(axis=1)
+        experiment, is_labelled = self.experiment, np.isfinite(self.targets[: len(table)]).sum(axis=1) > 0
         protocols = experiment.settings["experiment"]["protocols"]
         return self.extra.amended(plan_fits(table, experiment.sets, experiment.main, protocols, is_labelled))
 
