@@ -3,7 +3,7 @@
 import statistics
 
 from affectmap.extractors.catalogue import find_extractor
-from benchmarks.inputs import OPEN_CORPORA, clip_files, conditioned, long_files, stereo_48k
+from benchmarks.inputs import clip_files, conditioned, long_files, stereo_48k
 from benchmarks.limit import limits, rates
 from benchmarks.measure import Ratio, benchmark, parser, row, timed
 from benchmarks.peers import opensmile
@@ -12,17 +12,19 @@ from tests.support.commands import AFFECTMAP
 MODELS = ("tuned", "whisper")
 
 parser.add_argument("--corpora-only", action="store_true", help="leave out the stereo and the long files")
+parser.add_argument("--every", type=int, default=1, help="take only every Nth clip of the corpora")
 parser.add_argument("--hours", type=float, default=1, help="of each long file")
 parser.add_argument("--fp32", action="store_true", help="also time --precision fp32")
 with benchmark() as (corpora, scratch):
-    options, files = parser.parse_args(), clip_files(corpora)
+    options = parser.parse_args()
+    files = clip_files(corpora)[:: options.every]
     variants = [[], ["--precision", "fp32"]] if options.fp32 else [[]]
     row("one clip from a cold start", "s", "CPU s")
     for arguments in (["--help"], *(["predict", "--model", model, files[0]] for model in MODELS)):
-        costs = [timed(*AFFECTMAP, *arguments) for _ in range(6)][1:]  # the first may download
+        costs = [timed(*AFFECTMAP, *arguments) for _ in range(4)][1:]  # the first may download
         row(" ".join(arguments[:3]), *(statistics.median(cost[field] for cost in costs) for field in (0, 2)))
 
-    inputs = {"the three corpora": ([corpora / name for name in OPEN_CORPORA], files)}
+    inputs = {"the three corpora": (files, files)}
     if not options.corpora_only:
         stereo, long = stereo_48k(corpora, scratch / "a"), long_files(corpora, scratch / "b", hours=options.hours)
         for shape, folder in {"48 kHz stereo": stereo, "two long files": long}.items():
