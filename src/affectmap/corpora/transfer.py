@@ -63,8 +63,7 @@ def _asked_pause(answer: requests.Response) -> float:
 
 def _diagnose(error: requests.RequestException) -> tuple[str, float | None]:
     """The cause, and the least pause before another try; None if no try would help."""
-    if isinstance(error, requests.HTTPError):
-        answer = error.response
+    if isinstance(error, requests.HTTPError) and (answer := error.response) is not None:
         cause = f"the server answered {answer.status_code} {answer.reason}"
         if answer.status_code not in TRANSIENT_STATUSES:
             return cause, None
