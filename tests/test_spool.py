@@ -73,3 +73,10 @@ def test_embedding_from_disk_gives_the_same_vectors_in_the_same_order(tmp_path, 
     fault, *from_disk = embed_natively(inputs[::-1], extractor, "fp32", 2)
     assert "cannot open" in str(fault)
     np.testing.assert_allclose(from_disk[::-1], held, rtol=1e-3, atol=1e-3)
+
+
+def test_levelling_alone_keeps_the_length_and_ignores_gain():
+    tone = np.sin(np.arange(16_123, dtype=np.float32))
+    quiet, loud = condition.levelled(tone / 64), condition.levelled(tone)
+    assert quiet.tolist() == loud.tolist() and len(loud) == len(tone)
+    assert loud.std() == pytest.approx(condition.SPEECH_RMS * condition.FULL_SCALE, rel=0.01)

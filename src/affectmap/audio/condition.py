@@ -142,6 +142,13 @@ def _levelling_gains(power: np.ndarray, speech: np.ndarray) -> np.ndarray:
     return SPEECH_RMS * np.sqrt(np.where(knocks, loud / np.maximum(power, loud), 1) / level)
 
 
+def levelled(samples: np.ndarray) -> np.ndarray:
+    """Audio that is all speech, at the fixed level and with its knocks turned down. Its length stays."""
+    power = block_power(samples)
+    gains = _levelling_gains(power, np.ones(len(power), bool)).astype(np.float32).repeat(HOP)
+    return as_int16(samples * np.pad(gains, (0, len(samples) - len(gains)), "edge"))
+
+
 def as_int16(samples: np.ndarray) -> np.ndarray:
     """Overwrites `samples`."""
     samples *= np.float32(FULL_SCALE)
