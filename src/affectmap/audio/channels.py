@@ -41,7 +41,7 @@ def activity_of(powers: Sequence[np.ndarray], speech: np.ndarray, main: int) -> 
     loudness = np.array([sum_near(power.sum(axis=1), REACH) for power in powers])
     crosstalk, own = np.zeros_like(speech), speech.copy()
     decibels = 10 * np.log10(loudness + TINY)
-    talking = np.flatnonzero(speech.any(axis=1))
+    talking = np.flatnonzero(speech.any(axis=1)).tolist()
     amplitudes = {index: np.sqrt(powers[index]) for index in talking} if len(talking) > 1 else {}
     for index, other in permutations(amplitudes, 2):
         gap = decibels[other] - decibels[index]

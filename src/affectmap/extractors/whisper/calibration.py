@@ -37,7 +37,7 @@ def _unpacked(moments: np.ndarray, directions: np.ndarray) -> Statistics:
 def write_calibration(path: Path, calibration: dict[str, Statistics]) -> None:
     arrays = {}
     for name, usual in calibration.items():
-        arrays[name] = np.float32([usual.mean, usual.spread])
+        arrays[name] = np.array([usual.mean, usual.spread], np.float32)
         arrays[f"{name}/directions"] = np.rint(usual.directions * LEVELS).astype(np.int8)
     with atomic_file(path) as draft:
         np.savez_compressed(draft, allow_pickle=False, **arrays)

@@ -27,7 +27,7 @@ class Weights:
             raise AffectmapError(f"{self._model} has no layer {min(settings['layers'], default=0)}. Count from 1.")
         self.depth = max(settings["layers"])
         self.folder = cache_folder() / "whisper" / self.name.replace("/", "--")
-        self._parts = {"stem": (f"{PREFIX}conv", f"{PREFIX}embed_positions")}
+        self._parts: dict[str, tuple[str, ...]] = {"stem": (f"{PREFIX}conv", f"{PREFIX}embed_positions")}
         self._parts |= {f"layer{index + 1}": (f"{PREFIX}layers.{index}.",) for index in range(self.depth)}
 
     @property
