@@ -136,3 +136,16 @@ def test_two_corpora_of_one_name_keep_apart(work, tmp_path):
     (second,) = work.glob("data/mine-*")
     assert len(read_table(second / "wav.scp")) == 4
     assert go_on(work, 5, 6).stderr.count("already done") == 2
+
+
+def test_extra_rows_name_their_originals_and_leave_the_shared_directory_alone(work):
+    before, config = contents(work / "data/mine"), work / "extra.toml"
+    config.write_text(f"{QUICK}[damage]\nfragments = 1\n")
+    go_on(work, 0, 3, *options_for(work.parent)[2:6], "--config", config)
+    extra = work / "exp/open/data/mine_damaged"
+    originals, ratings = read_table(extra / "utt2uniq"), read_table(work / "data/mine/utt2valence")
+    assert len(originals) > 12
+    assert read_table(extra / "utt2valence") == {key: ratings[original] for key, original in originals.items()}
+    assert max(map(float, read_table(extra / "utt2dur").values())) <= 1.2
+    assert read_table(work / "exp/open/xvectors/mine_damaged/xvector.scp").keys() <= originals.keys()
+    assert contents(work / "data/mine") == before

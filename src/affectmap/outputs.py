@@ -136,7 +136,7 @@ class Owned:
         expendable: Callable[[Path], bool],
         yielding: set[str],
     ) -> list[str]:
-        moving, kept, taken = [], [], []
+        moving, kept, taken = list[str](), list[str](), list[str]()
         for name, value in new.items():
             present, ours = self._checksum(name), recorded.get(name, [])[1:]
             if present == value:

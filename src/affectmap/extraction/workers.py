@@ -40,7 +40,7 @@ def conditioned_audio(job: Path) -> Iterator[tuple[str, "np.ndarray"]]:
 def _checksum_of(blocks: Iterable["np.ndarray"]) -> str:
     running = hashlib.sha256()
     for block in blocks:
-        running.update(block if block.flags.c_contiguous else block.tobytes())
+        running.update(block if block.flags.c_contiguous else block.tobytes())  # type: ignore[arg-type]
     return running.hexdigest()[:20]
 
 

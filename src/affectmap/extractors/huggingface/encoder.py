@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ LONGEST_SAMPLES = 30 * SAMPLE_RATE  # Whisper takes no more, and the others' att
 WHISPER_SAMPLES_A_FRAME = 320
 
 
-def _load_encoder(folder: Path) -> torch.nn.Module:
+def _load_encoder(folder: Path) -> Any:
     transformers.logging.set_verbosity_error()  # a task's head is left out on purpose
     transformers.logging.disable_progress_bar()
     try:
@@ -29,6 +30,15 @@ def _load_encoder(folder: Path) -> torch.nn.Module:
     if lacking := [key for key in loading["missing_keys"] if not key.startswith(("decoder.", "masked_spec_embed"))]:
         raise AffectmapError(f"{folder} has no weights for {min(lacking)}, which would be random. Save it again.")
     return (model.encoder if model.config.model_type == "whisper" else model).eval()
+
+
+def _load_preprocessor(folder: Path, config: Any) -> Any:
+    """A folder without one gets its samples as they are."""
+    is_whisper = config.model_type == "whisper"
+    kind: Any = transformers.WhisperFeatureExtractor if is_whisper else transformers.Wav2Vec2FeatureExtractor
+    if (folder / "preprocessor_config.json").is_file():
+        return kind.from_pretrained(folder)
+    return kind(feature_size=config.num_mel_bins) if is_whisper else kind(do_normalize=False)
 
 
 class Encoder:
@@ -48,15 +58,7 @@ class Encoder:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self._dtype = torch.bfloat16 if precision == "fast" else torch.float32
         self._model = model.to(self._device, self._dtype)
-        self._preprocess = (
-            transformers.WhisperFeatureExtractor if self._is_whisper else transformers.Wav2Vec2FeatureExtractor
-        )
-        if (folder / "preprocessor_config.json").is_file():
-            self._preprocess = self._preprocess.from_pretrained(folder)
-        elif self._is_whisper:
-            self._preprocess = self._preprocess(feature_size=model.config.num_mel_bins)
-        else:
-            self._preprocess = self._preprocess(do_normalize=False)
+        self._preprocess = _load_preprocessor(folder, model.config)
         if self._preprocess.sampling_rate != SAMPLE_RATE:
             raise AffectmapError(f"{folder} takes {self._preprocess.sampling_rate} Hz audio. Use a 16 kHz model.")
 
@@ -69,9 +71,9 @@ class Encoder:
         return torch.cat([states[layer][0, :frames] for layer in self._layers], dim=1).float()
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
-        total, frames = 0, 0
+        total, frames = torch.zeros((), device=self._device), 0
         with torch.inference_mode():
             for part in np.array_split(samples, -(-len(samples) // LONGEST_SAMPLES)):
                 states = self._states(part / np.float32(FULL_SCALE))
                 total, frames = total + states.sum(dim=0), frames + len(states)
-            return torch.as_tensor(total / frames).cpu().numpy()
+            return (total / frames).cpu().numpy()

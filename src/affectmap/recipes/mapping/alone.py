@@ -25,9 +25,7 @@ def begin_alone(folder: Path, paths: tuple[Path, ...], given: dict[str, str]) ->
     rated = [name for name, data in scored.items() if any((data / f"utt2{each}").is_file() for each in DIMENSIONS)]
     rated = rated or [name for name, data in scored.items() if (data / "utt2emotion").is_file()]
     if not rated and "train" not in given:
-        raise AffectmapError(
-            f"{paths[0]} has no labels. Add a table such as utt2valence or utt2emotion."
-        )
+        raise AffectmapError(f"{paths[0]} has no labels. Add a table such as utt2valence or utt2emotion.")
     kept = {name: value for name, value in earlier.options.items() if name in KEPT} if earlier else {}
     options = {"recipe": "open", "stage": "0", "train": ",".join(rated), "test": ",".join(scored)} | kept | given
     work = Path(given.get("work") or (folder.parents[1] if folder.parent.name == "exp" else folder)).absolute()
