@@ -83,5 +83,5 @@ def clips(file: str, spans: Sequence[Span], channels: Sequence[int]) -> Iterator
         if isinstance(piece, Piece) and len(piece.samples) and channels[index] <= piece.samples.shape[1]:
             samples = piece.samples[:, channels[index] - 1 if channels[index] else piece.samples.var(axis=0).argmax()]
             samples = soxr.resample(_levelled(samples, float(np.abs(samples).max())), piece.sample_rate, SAMPLE_RATE)
-            soundfile.write(encoded := io.BytesIO(), samples, SAMPLE_RATE, format="MP3")
+            soundfile.write(encoded := io.BytesIO(), samples, SAMPLE_RATE, format="MP3", compression_level=0.8)
             yield index, encoded.getvalue()
