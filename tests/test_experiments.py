@@ -10,6 +10,9 @@ from sklearn.metrics import balanced_accuracy_score
 
 from affectmap.evaluation.layers import FREE_INTERCEPT, PENALTY, held_out_ridge
 from affectmap.evaluation.metrics import ccc
+from affectmap.extractors.given.extractor import GivenVectors
+from affectmap.recipes.mapping.alone import begin_alone
+from affectmap.recipes.mapping.regression import predict
 from tests.support.commands import ROOT, affectmap, result, rows_of, run
 
 SPEAKERS, CLIPS = 6, 12
@@ -119,3 +122,19 @@ def test_a_hand_made_directory_with_a_reversed_scale_does_not_train(tmp_path):
     pair, _ = data_dir(tmp_path / "mine", classes=CLASSES[::-1])
     refused = run([sys.executable, ROOT / "local/train_svr.py", tmp_path / "exp/mine", *pair], status=1)
     assert "angry is rated below sad in activation" in refused.stderr
+
+
+def test_each_fold_chooses_the_layer_that_carries_the_ratings(tmp_path, monkeypatch):
+    pair, _ = data_dir(tmp_path / "mine")
+    (tmp_path / "c.toml").write_text('[regression]\ntune = false\n[experiment]\nprotocols = ["speaker"]\n')
+    vectors = {key: vector[::-1].copy() for key, vector in kaldiio.load_scp(pair[1]).items()}
+    kaldiio.save_ark(f"{tmp_path}/flipped.ark", vectors, scp=f"{tmp_path}/flipped.scp")
+    monkeypatch.setattr(GivenVectors, "layer_names", ["0", "1", "2"])
+    options = {"config": str(tmp_path / "c.toml"), "nj": "1"}
+    begun = begin_alone(tmp_path / "exp/layers", (pair[0], tmp_path / "flipped.scp"), options)
+    predict(begun, begun.results)
+    rows, layers = (result(tmp_path, "layers", name) for name in ("predictions", "layers"))
+    assert (set(rows["layer"]), layers["chosen"].tolist()) == ({2}, [0, 0, SPEAKERS])
+    assert (
+        layers["ccc"][:2].max() < 0.3 < 0.7 < min(layers["ccc"][2], ccc(rows["rated_activation"], rows["activation"]))
+    )
