@@ -7,7 +7,7 @@ import numpy as np
 
 from affectmap.regression.extra import Kind, Rows
 from affectmap.regression.intervals import HANDICAPS, handicaps_of
-from affectmap.regression.machine import half_width_of
+from affectmap.regression.machine import Familiarity, half_width_of
 from affectmap.scale import HIGHEST, LOWEST
 
 INNER_FOLDS = 4
@@ -72,13 +72,14 @@ def _interval(errors: np.ndarray, handicaps: np.ndarray) -> tuple[float, np.ndar
     return half_width_of(errors / (1 + handicaps @ widening)), widening
 
 
-def calibrate(rows: Rows, held_out: HeldOut) -> Calibration:
+def calibrate(rows: Rows, held_out: HeldOut, familiarity: Familiarity) -> Calibration:
     """A regressor pulls unseen speakers towards the mean. Stretch its scores back to the spread of the ratings."""
     truth, as_recorded = rows.ratings[held_out.rows], rows.kinds[held_out.rows] == Kind.RATED
     spread = np.maximum(held_out.predictions[as_recorded].std(axis=0), 1e-9)
     stretch = np.clip(truth[as_recorded].std(axis=0) / spread, 1, LARGEST_STRETCH)
     offset = rows.ratings[rows.kinds == Kind.RATED].mean(axis=0) * (1 - stretch)
     errors = (held_out.predictions * stretch + offset).clip(LOWEST, HIGHEST) - truth
+    errors /= familiarity.excess(rows.embeddings[held_out.rows])
     handicaps = handicaps_of(rows.quality[held_out.rows])
     half_width, widening = zip(*(_interval(each, handicaps) for each in errors.T), strict=True)
     return Calibration(stretch, offset, np.array(half_width), np.array(widening))

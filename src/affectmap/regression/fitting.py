@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
     regressors: Regressors | None
 
 
-def fit_regressor(name: str, rows: Rows, settings: dict[str, Any], seed: int) -> Fitted:
+def fit_regressor(name: str, rows: Rows, familiarity: Familiarity, settings: dict[str, Any], seed: int) -> Fitted:
     """With the setting `tune`, speakers held out of these rows in turn choose the SVR, and calibrate any regressor."""
     weights, dimensions = weights_of(rows, settings.get("anchor_weight", 0)), rows.ratings.shape[1]
     is_tuned = settings["tune"] and np.count_nonzero(rows.kinds == Kind.RATED) >= FEWEST_ROWS_TO_HOLD_OUT
@@ -67,7 +67,9 @@ def fit_regressor(name: str, rows: Rows, settings: dict[str, Any], seed: int) ->
             return fit_exactly(used.embeddings, used.ratings, *choice)
         return Landmarks(used, choice.shape, settings["landmarks"], seed).fit(used, weights[indices], choice.costs)
 
-    calibration = calibrate(rows, held_out or hold_out(learn, rows)) if is_tuned else uncalibrated(dimensions)
+    calibration = (
+        calibrate(rows, held_out or hold_out(learn, rows), familiarity) if is_tuned else uncalibrated(dimensions)
+    )
     return Fitted(learn(np.arange(len(weights))), calibration)
 
 
@@ -112,7 +114,7 @@ def fit_fold(name: str, train: Rows, test: Rows, settings: dict[str, Any], seed:
     predictions = np.full((len(test.embeddings), len(DIMENSIONS)), np.nan)
     for dimensions, rated in _rated_subsets(train.ratings) if name in STORABLE or len(predictions) else ():
         rows = train._replace(ratings=train.ratings[:, dimensions]).take(rated)
-        fitted = fit_regressor(name, rows, settings, seed)
+        fitted = fit_regressor(name, rows, regressors.familiarity, settings, seed)
         predictions[:, dimensions] = fitted.predict(test.embeddings).clip(LOWEST, HIGHEST)
         half_width[dimensions], widening[dimensions] = fitted.calibration.half_width, fitted.calibration.widening
         if machine := fitted.as_machine():

@@ -79,6 +79,10 @@ class Familiarity:
     def distance(self, embeddings: np.ndarray) -> np.ndarray:
         return np.linalg.norm((embeddings - self.centre) * self.whitening, axis=1)
 
+    def excess(self, embeddings: np.ndarray) -> np.ndarray:
+        """A column of factors for the intervals. Little is known beyond the edge, so they simply grow with distance."""
+        return np.maximum(self.distance(embeddings), 1)[:, None]
+
 
 @dataclass
 class Regressors:
@@ -97,11 +101,9 @@ class Regressors:
         return scores.clip(LOWEST, HIGHEST)
 
     def half_widths(self, embeddings: np.ndarray, quality: np.ndarray) -> np.ndarray:
-        """Beyond the edge of the familiar nothing was measured, so there the width simply grows with the distance."""
         if self.widening is None:
             return np.tile(self.half_width, (len(embeddings), 1))
-        strangeness = np.maximum(self.familiarity.distance(embeddings), 1)[:, None]
-        return self.half_width * (1 + handicaps_of(quality) @ self.widening.T) * strangeness
+        return self.half_width * (1 + handicaps_of(quality) @ self.widening.T) * self.familiarity.excess(embeddings)
 
     def is_unfamiliar(self, embeddings: np.ndarray, quality: np.ndarray) -> np.ndarray:
         return (self.familiarity.distance(embeddings) > 1) | is_crowd(quality)
