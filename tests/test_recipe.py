@@ -1,6 +1,5 @@
 """The staged recipe, through run.sh and real Kaldi."""
 
-import io
 import shutil
 
 import kaldi_io
@@ -171,7 +170,7 @@ def test_a_stage_names_the_one_that_it_lacks(tmp_path, mine):
     assert "Run stage 2 first" in recipe(tmp_path, *mine, "--stage", "3", status=1).stderr
 
 
-def test_open_keeps_its_accuracy_on_real_speech_and_gives_the_bundled_model(shared, tmp_path):
+def test_open_keeps_its_accuracy_on_real_speech_and_its_model_gives_the_same_scores(shared, tmp_path):
     (tmp_path / "quick.toml").write_text('[experiment]\ntrain = ["emotale"]\nprotocols = ["speaker"]\n')
     recipe(
         tmp_path,
@@ -191,5 +190,5 @@ def test_open_keeps_its_accuracy_on_real_speech_and_gives_the_bundled_model(shar
     assert (unseen >= pd.Series({"activation": 1.5, "valence": 1.2})).all()
     assert len(result(tmp_path, "open", "skipped")) <= 2
     wanted = result(tmp_path, "open", "predictions").query("protocol == 'cross-corpus'")[::20]
-    bundled = pd.read_csv(io.StringIO(affectmap("predict", *wanted["file"]).stdout))
-    np.testing.assert_allclose(bundled[SCORES], wanted[SCORES], atol=0.01, rtol=0)
+    found = rows_of(affectmap("predict", "--model", tmp_path / "exp/open/model", *wanted["file"]))
+    np.testing.assert_allclose(found[SCORES], wanted[SCORES], atol=0.01, rtol=0)
