@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectmap.errors import AffectmapError
+from affectmap.files import write_text
 from affectmap.outputs import Owned, refuse_overwriting
 from tests.support.commands import AFFECTMAP, ROOT, RUN_SH, affectmap, run
 from tests.support.speech import speech, write
@@ -112,3 +113,10 @@ def test_embed_keeps_its_input_an_earlier_result_and_a_users_folder(folder):
     shutil.rmtree(folder / "e/.affectmap")  # as the first release left it
     affectmap("embed", "a.wav", "--extractor", "lfpc", "--out", "e", cwd=folder)
     assert len(contents(folder / "e")["xvector.ark"]) < len(before["xvector.ark"])
+
+
+def test_a_pipe_that_is_named_as_an_output_is_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "out.csv")
+    with pytest.raises(AffectmapError, match="device or a pipe"):
+        write_text(tmp_path / "out.csv", "text")
+    assert (tmp_path / "out.csv").is_fifo()

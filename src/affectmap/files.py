@@ -25,6 +25,8 @@ def _draft_of(path: Path) -> Path:
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a path to write to. It takes the place of `path` only if the block ends well."""
+    if path.is_char_device() or path.is_block_device() or path.is_fifo():
+        raise AffectmapError(f"{path} is a device or a pipe, and would be replaced. Name a file.")
     draft = _draft_of(path)
     try:
         yield draft

@@ -1,6 +1,5 @@
 """The real Chromium and Firefox, with their networks off."""
 
-import os
 import shutil
 import socket
 from contextlib import contextmanager
@@ -70,8 +69,9 @@ def running_firefox(folder):
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
+    log = folder / "gecko.log"  # Marionette deletes its log first, so this must never be the null device
     browser = Marionette(
-        port=port, bin=firefox(), headless=True, prefs=PREFERENCES, workspace=str(folder), gecko_log=os.devnull
+        port=port, bin=firefox(), headless=True, prefs=PREFERENCES, workspace=str(folder), gecko_log=str(log)
     )
     try:
         browser.start_session()
