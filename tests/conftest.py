@@ -1,5 +1,6 @@
 import functools
 import http.server
+import signal
 import threading
 
 import pytest
@@ -14,6 +15,8 @@ from tests.support.stock import make_stock_folder
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=5000, max_examples=1000, database=None)
 settings.load_profile("quick")
+# A shell's background job ignores Ctrl-C, and so would every program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
