@@ -6,6 +6,7 @@ import numpy as np
 
 from affectmap.extractors.quantise import LARGEST, TINY, balancing_gain
 from affectmap.extractors.xvector.layers import Affine, Layers, plan_splices
+from affectmap.extractors.xvector.winograd import three_tap_affine
 from affectmap.graph import CONTRIBUTED, Graph, open_session
 
 TO_THE_END = np.iinfo(np.int64).max
@@ -76,8 +77,12 @@ class Runtime:
         value = graph.input("features", rank=2)
         frame = _balanced(layers.frame) if is_fast else layers.frame
         for index, (layer, splice) in enumerate(zip(frame, plan, strict=True)):
-            if is_fast and index and len(frame[index - 1].bias) >= FEWEST_QUANTISED_INPUTS:
+            is_wide = index and len(frame[index - 1].bias) >= FEWEST_QUANTISED_INPUTS
+            gaps = np.diff(layer.offsets).tolist()
+            if is_wide and is_fast:
                 value = graph.quantised_affine(value, layer, splice.slices)
+            elif is_wide and splice.spacing == 1 and len(gaps) == 2 and gaps[0] == gaps[1] > 0:
+                value = three_tap_affine(graph, value, layer.weight, layer.bias, gaps[0])
             else:
                 value = graph.affine(value, layer, splice.slices)
             value = graph.add("Relu", value) if layer.relu else value
