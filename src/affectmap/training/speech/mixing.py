@@ -10,6 +10,7 @@ from affectmap.audio.detector import BAND_WEIGHTS, BANDS
 
 VOICES = {"speech": 0.83, "strained": 0.15, "synthetic": 0.02}  # with the share of each
 SOUNDS = ("music", "noise", "textures")
+FEWEST_MIXTURES = 10  # so that each kind of mixture is in every batch
 LENGTHS = (24, 32, 48, 96, 128, 192, 192, 256, 256, 384)  # frames: single words up to several sentences
 LARGEST_SHIFT = 5  # bands
 
@@ -65,7 +66,7 @@ class Mixer:
     def __init__(self, material: Material, frames: int, random: np.random.Generator) -> None:
         self._material, self._random = material, random
         self._length = int(random.choice(LENGTHS))
-        self._count = frames // self._length
+        self._count = max(frames // self._length, FEWEST_MIXTURES)
 
     def _layer(self, rows: np.ndarray, decibels: np.ndarray, spread_db: float) -> Tensor:
         gain = _power_of(decibels[:, None] + _colours(len(rows), spread_db, self._random))
