@@ -38,11 +38,12 @@ def import_vectors(path: Path, out_of: Mapping[Path, Path]) -> None:
     for corpus, matched, out in zip(corpora, matches, out_of.values(), strict=True):
         for name in (SCP, ARK):
             refuse_overwriting(out / name, [path])
+        stored = str(out.absolute() / ARK)
         missing = [each.id for each in corpus.utterances if each.id not in matched]
         with Owned(out).publishing("vectors", whole=True, expendable=lists_only_stored) as draft:
             with (draft / ARK).open("wb") as ark:
                 offsets = {key: append(ark, key, vectors[matched[key]]) for key in sorted(matched)}
-            write_table(draft / SCP, {key: f"{out.absolute() / ARK}:{offset}" for key, offset in offsets.items()})
+            write_table(draft / SCP, {key: f"{stored}:{offset}" for key, offset in offsets.items()})
             if missing:
                 write_table(draft / REASONS, dict.fromkeys(missing, f"error {path.name} has no vector for it"))
         lacking = f"; {len(missing)} have none, such as '{missing[0]}': see {out / REASONS}" if missing else ""

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from affectmap.audio.source import is_audio_name
@@ -28,19 +29,25 @@ def _by_file(utterance: Utterance, root: str, ending_in: Mapping[Parts, list[tup
     return []
 
 
-def match_keys(path: Path, keys: Iterable[str], corpora: Sequence[Corpus]) -> list[dict[str, str]]:
-    """For each corpus, the key of each utterance that has one. Nothing is guessed: a clash is an error."""
-    known, ending_in = set(keys), defaultdict(list)
-    for key in sorted(known):
+def _by_ending(keys: Iterable[str]) -> dict[Parts, list[tuple[str, int]]]:
+    ending_in = defaultdict(list)
+    for key in sorted(keys):
         parts = _parts(key)
         for length in range(1, len(parts) + 1):
             ending_in[parts[-length:]].append((key, len(parts)))
+    return ending_in
+
+
+def match_keys(path: Path, keys: Iterable[str], corpora: Sequence[Corpus]) -> list[dict[str, str]]:
+    """For each corpus, the key of each utterance that has one. Nothing is guessed: a clash is an error."""
+    known = set(keys)
+    ending_in = cache(lambda: _by_ending(known))  # not needed where every key is an id
     matches: list[dict[str, str]] = [{} for _ in corpora]
     owner_of: dict[str, Utterance] = {}
     for corpus, matched in zip(corpora, matches, strict=True):
         for each in corpus.utterances:
             found = [key for key in (f"{corpus.name}/{each.id}", each.id) if key in known][:1]
-            found = found or _by_file(each, corpus.root, ending_in)
+            found = found or _by_file(each, corpus.root, ending_in())
             found = found or [
                 key for key in [each.id.partition("-")[2]] if key in known
             ]  # as 'affectmap embed' names it
