@@ -62,3 +62,10 @@ def test_a_derived_recipe_has_its_bases_kind_and_stages(tmp_path):
     assert (derived.stages, derived.settings["classifiers"]["cost"]) == (ROOT / "egs/lui/stages.sh", 2)
     with pytest.raises(AffectmapError, match="does not take --train"):
         check_options({"recipe": str(tmp_path), "train": "emotale", "work": str(tmp_path)})
+
+
+def test_another_checkouts_recipe_of_the_same_name_is_used_only_by_its_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "egs/open").mkdir(parents=True)
+    (tmp_path / "egs/open/recipe.toml").write_text('base = "open"\n[experiment]\nseed = 7\n')
+    assert [load_settings(name)["experiment"]["seed"] for name in ("open", "demo", "egs/open")] == [0, 0, 7]

@@ -24,8 +24,8 @@ class Recipe(NamedTuple):
 
 
 def _folder_of(recipe: str) -> Path:
-    """A name is looked for in egs/, here and then beside run.sh. Anything else is a folder's path."""
-    named = {path.parent.name: path.parent for top in (RECIPE_TREE, Path()) for path in top.glob("egs/*/recipe.toml")}
+    """A name is looked for in egs/, beside run.sh and then here. Anything else is a folder's path."""
+    named = {path.parent.name: path.parent for top in (Path(), RECIPE_TREE) for path in top.glob("egs/*/recipe.toml")}
     if not (folder := named.get(recipe, Path(recipe))).joinpath("recipe.toml").is_file():
         raise unknown("recipe", recipe, named)
     return folder.resolve()
