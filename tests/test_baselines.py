@@ -40,6 +40,7 @@ def test_egemaps_equals_opensmile():
         ("Whisper", SMALL_WHISPER),
     ],
 )
+@pytest.mark.torch
 def test_hf_equals_transformers_hidden_states(family, settings, tmp_path, monkeypatch):
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
     monkeypatch.setenv("AFFECTMAP_CACHE", str(tmp_path / "cache"))

@@ -7,6 +7,7 @@ import pytest
 from affectmap.recipes.settings import load_settings
 from tests.support.stock import kaldi
 
+pytestmark = pytest.mark.torch
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 
 

@@ -50,7 +50,7 @@ def test_a_missing_wheel_is_named_and_conda_forge_is_tried(checkout):
     (checkout / "elsewhere-1-cp27-cp27m-win32.whl").touch()
     said = set_up(checkout, PIP_NO_INDEX="1", PIP_FIND_LINKS=checkout).stderr
     assert re.search(r"no wheel of elsewhere==1 for \w+ with ", said)
-    assert re.search("asked for python=3.* onnxruntime", said)
+    assert re.search("asked for python>=3.* onnxruntime", said)
     assert "network" not in said
 
 
@@ -68,7 +68,8 @@ def test_a_missing_network_is_not_taken_for_a_missing_wheel(checkout):
         ({"python3": "3.15.1", "python3.12": "3.12.4"}, "3.12.4"),
         ({"python3": "3.6.8", "python3.9": "3.9.2"}, "3.9.2"),
         ({"python3": "3.6.8", "python": "2.7.5"}, "3.6.8"),
-        ({"python3": "3.11.2", "python3.14": "3.14.0"}, "3.11.2"),
+        ({"python3": "3.11.2", "python3.14": "3.14.0"}, "3.14.0"),
+        ({"python3": "3.15.1", "python3.14": "3.14.8", "python3.13": "3.13.0"}, "3.14.8"),
     ],
 )
 def test_the_most_useful_python_is_chosen(checkout, versions, chosen):
@@ -93,7 +94,8 @@ def test_a_file_system_without_locks_is_named(tmp_path, monkeypatch, capsys, cod
 
 def pins(*files):
     lines = [line for file in files for line in (ROOT / file).read_text().splitlines() if not line.startswith("#")]
-    return {canonicalize_name(name): version for name, version in (line.split("==") for line in lines)}
+    here = [each for each in map(Requirement, lines) if not each.marker or each.marker.evaluate()]
+    return {canonicalize_name(each.name): str(each.specifier).removeprefix("==") for each in here}
 
 
 def needed_by(requirements):

@@ -8,6 +8,7 @@ from affectmap.extractors.whisper.encoder import Encoder
 from affectmap.extractors.whisper.weights import Weights
 from tests.support.speech import speech
 
+pytestmark = pytest.mark.torch
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 transformers = pytest.importorskip("transformers", reason="needs the torch extra")
 

@@ -15,6 +15,7 @@ from tests.support import trees
 from tests.support.commands import affectmap, recipe
 from tests.support.speech import speech, write
 
+pytestmark = pytest.mark.torch
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 TINY_STUDENT = """
 [data]

@@ -21,7 +21,7 @@ INSTALLED = VENV / "installed"  # written last, so its absence means that a set-
 PIP = (PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--only-binary", ":all:")
 
 OLDEST, NEWEST = (3, 11), (3, 14)  # the Pythons for which every pin has a wheel; utils/setup.sh looks for these
-CONDA_PYTHON = ("python=3.13", "pip")
+CONDA_PYTHON = ("python>=3.13,<3.15", "pip")  # the newest for which the other packages are built
 # What has no wheel for old C libraries or Intel Macs, under conda-forge's names. Pip adds the rest.
 CONDA_PACKAGES = "av matplotlib-base numpy onnx onnxruntime pandas pysoundfile scikit-learn scipy soxr-python".split()
 
