@@ -29,8 +29,10 @@ done
 list() {
   mkdir -p "$corpora/$1"
   cd "$corpora/$1"
-  [[ -f manifest.csv ]] || { echo file && find "${@:3}" | sort | sed -n "1~$2p"; } >manifest.csv
+  [[ ! -f manifest.csv ]] || return 0
+  { echo file && find "${@:3}" | sort | sed -n "1~$2p"; } >"$downloads/manifest.csv"
+  mv "$downloads/manifest.csv" .
 }
-list fillets 1 ../debian/fillets-ng-data-* -name '*.ogg' # acted Czech and Dutch dialogue
+list fillets 1 ../debian/fillets-ng-data-{cs,nl} -name '*.ogg' # acted Czech and Dutch dialogue
 list game-voices 3 ../debian/{hedgewars-data,ktuberling-data,tuxpaint-stamps-default} -type f \
   '(' -path '*/voices/*' -o -path '*/ktuberling/*' -o -name '*_desc*[aeglorsu].ogg' ')' ! -name '*,*'
