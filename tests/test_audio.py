@@ -121,7 +121,7 @@ def test_each_broken_file_gets_its_cause_and_the_others_go_on(model, tmp_path):
     }
     for name, (content, _) in contents.items():
         (tmp_path / f"{name}.wav").write_bytes(content)
-    write(tmp_path / "nan.wav", np.append(SPEECH, np.nan), subtype="FLOAT")
+    write(tmp_path / "nan.wav", np.append(SPEECH, np.float32("nan")), subtype="FLOAT")
     causes = {name: cause for name, (_, cause) in contents.items()} | {"nan": "NaN", "absent": "cannot open"}
     table = model.predict([tmp_path / f"{name}.wav" for name in (*causes, "good")])
     assert table["status"].tolist() == ["error"] * len(causes) + ["ok"]

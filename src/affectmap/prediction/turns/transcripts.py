@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import warnings
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,8 @@ def read_subtitles(path: Path) -> TurnList:
     for number, cue in enumerate(BEFORE_CUE.split(text)[1:], 1):
         times, _, body = cue.partition("\n")
         body = AFTER_CUE.split(f"\n{body}", maxsplit=1)[0]
-        events = pysubs2.SSAFile.from_string(times, "vtt" if is_vtt and "," not in times[:16] else "srt")
+        with warnings.catch_warnings(action="ignore"):  # a cue that it cannot read gets an error row
+            events = pysubs2.SSAFile.from_string(times, "vtt" if is_vtt and "," not in times[:16] else "srt")
         voices = dict.fromkeys(html.unescape(name).strip() for name in VOICE.findall(body))
         turn = Turn(speaker=" + ".join(voices), text=" ".join(html.unescape(MARKUP.sub("", body)).split()))
         start, end = (events[0].start / 1000, events[0].end / 1000) if events else (None, None)
