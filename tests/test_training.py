@@ -9,7 +9,7 @@ from affectmap.audio import degrade, detector
 from affectmap.audio.condition import levelled
 from affectmap.audio.textures import texture
 from affectmap.extractors.catalogue import find_extractor
-from affectmap.extractors.xvector.features import Features
+from affectmap.extractors.xvector.features import Features, cepstral_matrix
 from affectmap.recipes.settings import load_settings
 from tests.support import trees
 from tests.support.commands import affectmap, recipe
@@ -88,6 +88,7 @@ def test_a_student_that_starts_from_a_network_computes_what_that_one_does(tmp_pa
     torch.manual_seed(0)
     old, new = (Student(settings, cepstra.shape[1], 4) for _ in range(2))
     for student in (old, new):
+        student.to_bands.copy_(torch.from_numpy(np.linalg.pinv(cepstral_matrix(features.options))))
         student.band_variance.copy_(student.above_floor(cepstra).var(dim=0))
     for _ in range(300):
         old(cepstra)  # gathers batch-norm statistics
