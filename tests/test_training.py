@@ -29,10 +29,7 @@ frame_size = 8
 [projection]
 size = 4
 [damage]
-noise = []
-music = []
 voices = ["nemo"]
-rooms = []
 [network]
 widths = [8, 8, 8, 8, 8, 8, 8]
 [training]

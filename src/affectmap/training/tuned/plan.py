@@ -123,8 +123,9 @@ class Distillation:
         return self.jobs.map(step, [Item("student", self._data, {})])[0]
 
     def save_student(self, folder: Path) -> None:
-        student = self.student()
-        extractor = XvectorExtractor(folder, "tuned", normalise=True, training_corpora=list(self.corpora))
+        student, forebear = self.student(), self.settings["training"]["start_from"]
+        heard = dict.fromkeys([*(find_extractor(forebear).training_corpora if forebear else []), *self.corpora])
+        extractor = XvectorExtractor(folder, "tuned", normalise=True, training_corpora=list(heard))
         network, shortest = self.jobs.work / student["network"], self.settings["network"]["min_chunk_size"]
         save_xvector_folder(extractor, self.front_end, network, student["node"], shortest)
 
