@@ -6,6 +6,7 @@ from pathlib import Path
 from affectmap.errors import AffectmapError, say
 from affectmap.files import digest_of_files
 
+LONGEST_WAIT_SECONDS = 3600
 SETTINGS = ["config.json", "preprocessor_config.json"]
 # In order of preference. The second form is read with torch's weights_only.
 WEIGHTS = (["model.safetensors*", "model-0*.safetensors"], ["pytorch_model.bin*", "pytorch_model-0*.bin"])
@@ -24,7 +25,10 @@ def checksum_of(folder: Path) -> str:
 
 def fetch_model(model: str, revision: str | None = None) -> Path:
     """The model's folder in the hub's cache, which is named after its commit. What is there needs no network."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
+
+    # Some mirrors have users set this to years, which overflows the hub's own client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
 
     def snapshot(weights: list[str], *, offline: bool) -> Path:
         patterns = [*SETTINGS, *weights]
