@@ -160,7 +160,7 @@ def test_publishers_originals_score_like_their_working_copies(model, shared):
         copy = next((shared / "corpora").rglob(f"{original.stem}.flac"))
         seconds = [model.predict(each)["speech_seconds"].item() for each in (original, copy)]
         assert seconds[0] == pytest.approx(seconds[1], abs=0.05)
-        # Rounding to 16 kHz turns a faint opening into zeros, which are trimmed. That is a crop, so its tolerance holds.
+        # The copy may round a faint opening to zeros, which are trimmed. That is a crop, and gets its tolerance.
         is_cropped = not soundfile.read(copy, 16)[0].any()
         np.testing.assert_allclose(scores(model, original), scores(model, copy), atol=0.2 if is_cropped else 0.05)
 
