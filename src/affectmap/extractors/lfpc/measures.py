@@ -15,7 +15,7 @@ from affectmap.errors import AffectmapError
 BANDS = 12
 # The layout of the vector.
 ENERGY, RSD, BOUNDED_RSD, PRODUCT = range(4)
-SHAPE, SPREAD = slice(4, 4 + BANDS), slice(4 + BANDS, 4 + 2 * BANDS)
+SHAPE = slice(4, 4 + BANDS)
 FRAMES_AT_ONCE = 4096
 TINY = 1e-20
 

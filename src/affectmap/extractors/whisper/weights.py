@@ -95,9 +95,5 @@ class Weights:
         return stored.reshape(entry["shape"]).astype(np.float32, copy=False)
 
 
-def fetch_weights(settings: dict[str, Any]) -> None:
-    Weights(settings).fetch()
-
-
 def has_weights(settings: dict[str, Any]) -> bool:
     return Weights(settings).are_fetched
