@@ -14,6 +14,7 @@ import soundfile
 
 from affectmap.audio.source import SAMPLE_RATE
 from affectmap.corpora.named import audio_files
+from affectmap.prediction.adapt import MOST_RATINGS
 from affectmap.scale import DIMENSIONS
 from benchmarks.inputs import multiplied, samples_of
 from benchmarks.measure import Cost, benchmark, parser, row, timed
@@ -43,7 +44,8 @@ def lay_out(speech: Path, count: int, folder: Path) -> float:
             turns.append(f"<NA> <NA> s{number % 2} <NA> <NA>\n")
             interview.write(samples)
         seconds = interview.frames / SAMPLE_RATE
-    pd.DataFrame(rated, columns=["file", "speaker", *DIMENSIONS]).to_csv(folder / "manifest.csv", index=False)
+    manifest = pd.DataFrame(rated[:MOST_RATINGS], columns=["file", "speaker", *DIMENSIONS])  # adapt takes no more
+    manifest.to_csv(folder / "manifest.csv", index=False)
     (folder / "interview.rttm").write_text("".join(turns))
     return seconds
 
@@ -82,7 +84,7 @@ def measure(runs: Iterator[tuple[str, list]], size: str) -> None:
             print(f"  {name}, {size}: {cost.cpu_seconds:.1f} CPU s", file=sys.stderr)
 
 
-parser.add_argument("--speech", type=Path, required=True, help="a folder of clips")
+parser.add_argument("--speech", type=Path, required=True, help="a folder of clips that all hold speech")
 parser.add_argument("--only", action="append", help="the rows whose names begin so")
 parser.add_argument("--size", action="append", choices=SIZES, help="default: all")
 parser.add_argument("--no-recipes", action="store_true")
