@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import multivariate_normal
+from sklearn.metrics.pairwise import rbf_kernel
 
 from affectmap import load
 from affectmap.corpora.corpus import Corpus, Utterance
 from affectmap.corpora.synthetic import write_synthetic_corpus
 from affectmap.evaluation.utterances import utterance_table
 from affectmap.prediction.adapt import adapt_regressors
-from affectmap.regression.adaptation import Adapter
+from affectmap.regression.adaptation import CORRECTION_VARIANCES, NOISE_VARIANCES, Adapter
 from affectmap.regression.learners import fit_ridge
 from affectmap.regression.machine import Familiarity, Regressors
 from affectmap.regression.svr import Shape, fit_exactly
@@ -31,6 +33,20 @@ def test_the_stored_machine_is_the_function_that_was_cross_validated(name):
     found = adapter.machine(train, own).predict(EMBEDDINGS[test])[:, 0]
     np.testing.assert_allclose(found, adapter.predict(train, own, test), atol=1e-8)
     assert np.abs(found - own[test]).mean() < 0.22  # a shift and a stretch alone leave 0.35
+
+
+@pytest.mark.parametrize("bend", [0, 0.6])
+def test_the_adapter_is_the_likeliest_gaussian_process(bend):
+    machine, points = MACHINES["svr"], EMBEDDINGS[:100]
+    own, before = 0.5 * RATINGS[:100, 1] + 1 + bend * np.tanh(points[:, 4]), machine.predict(points)
+    affine = 1 + (before - 3) @ np.diag([0.02, 0.25, 0.02]) @ (before - 3).T
+    kernel, errors = rbf_kernel((points - machine.mean) / machine.scale, gamma=machine.gamma), (own - before[:, 1])[:50]
+    prior, noise = max(
+        ((affine + size * kernel, noise * np.eye(50)) for size in CORRECTION_VARIANCES for noise in NOISE_VARIANCES),
+        key=lambda each: multivariate_normal.logpdf(errors, cov=each[0][:50, :50] + each[1]),
+    )
+    wanted = before[50:, 1] + prior[50:, :50] @ np.linalg.solve(prior[:50, :50] + noise, errors)
+    np.testing.assert_allclose(Adapter(machine, 1, points).predict(np.arange(50), own, np.arange(50, 100)), wanted)
 
 
 def test_only_a_dimension_that_gains_is_changed():

@@ -8,7 +8,6 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
 from affectmap.regression.machine import Machine, rbf_kernel
 from affectmap.scale import HIGHEST, LOWEST
@@ -36,7 +35,8 @@ class Adapter:
         self._slope_variances = np.where(
             np.arange(len(machine.intercept)) == output, SLOPE_VARIANCE, OTHER_SLOPE_VARIANCE
         )
-        self._affine = SHIFT_VARIANCE + (self._centred * self._slope_variances) @ self._centred.T
+        shifts = np.full(len(embeddings), np.sqrt(SHIFT_VARIANCE))
+        self._factors = np.column_stack([shifts, self._centred * np.sqrt(self._slope_variances)])
         self._scaled = scaled = (embeddings - machine.mean) / machine.scale
         self._kernel = (
             rbf_kernel(scaled, scaled, machine.gamma) if machine.gamma else scaled @ scaled.T / scaled.shape[1]
@@ -44,19 +44,23 @@ class Adapter:
         self._before = self._centred[:, output] + MIDDLE
 
     def _solve(self, rows: np.ndarray, ratings: np.ndarray) -> _Solution:
-        block, errors, solutions = np.ix_(rows, rows), ratings[rows] - self._before[rows], []
+        """On the kernel's eigenvectors each candidate's covariance is a diagonal, plus a few factors (Woodbury)."""
+        sizes, axes = np.linalg.eigh(self._kernel[np.ix_(rows, rows)].astype(float))
+        errors, factors, solutions = axes.T @ (ratings[rows] - self._before[rows]), axes.T @ self._factors[rows], []
         for correction, noise in product(CORRECTION_VARIANCES, NOISE_VARIANCES):
-            covariance = self._affine[block] + correction * self._kernel[block] + noise * np.eye(len(rows))
-            factor = scipy.linalg.cho_factor(covariance, check_finite=False)
-            weights = scipy.linalg.cho_solve(factor, errors, check_finite=False)
-            solutions.append(_Solution(errors @ weights / 2 + np.log(factor[0].diagonal()).sum(), correction, weights))
-        return min(solutions, key=lambda solution: solution.misfit)
+            diagonal = correction * sizes + noise
+            inner = np.eye(factors.shape[1]) + (factors.T / diagonal) @ factors
+            weights = (errors - factors @ np.linalg.solve(inner, factors.T @ (errors / diagonal))) / diagonal
+            misfit = errors @ weights + np.log(diagonal).sum() + np.linalg.slogdet(inner).logabsdet
+            solutions.append(_Solution(misfit, correction, weights))
+        best = min(solutions, key=lambda solution: solution.misfit)
+        return best._replace(weights=axes @ best.weights)
 
     def predict(self, train: np.ndarray, ratings: np.ndarray, test: np.ndarray) -> np.ndarray:
         """The scores of the rows `test`, once adapted to the ratings of the rows `train`."""
         _, correction, weights = self._solve(train, ratings)
-        across = np.ix_(test, train)
-        moved = (self._affine[across] + correction * self._kernel[across]) @ weights
+        affine = self._factors[test] @ self._factors[train].T
+        moved = (affine + correction * self._kernel[np.ix_(test, train)]) @ weights
         return (self._before[test] + moved).clip(LOWEST, HIGHEST)
 
     def machine(self, train: np.ndarray, ratings: np.ndarray) -> Machine:
