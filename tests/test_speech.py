@@ -12,6 +12,7 @@ from affectmap.audio import degrade, detector
 from affectmap.audio.condition import condition
 from affectmap.audio.cutting import Piece
 from affectmap.audio.textures import texture
+from affectmap.audio.utterances import _Channel
 from affectmap.scale import DIMENSIONS
 from tests.support.commands import affectmap, rows_of
 from tests.support.speech import RATE, speech, write
@@ -152,6 +153,14 @@ def test_a_stream_of_a_call_agrees_with_its_file_and_keeps_its_delay(model, cuts
     assert sum(map(len, tables)) >= 7
     found, columns = pd.concat([*tables, stream.finish()], ignore_index=True), ["start", "end", "channel", *SCORES]
     pd.testing.assert_frame_equal(found[columns], model.predict(audio, 8000)[columns], atol=1e-6)
+
+
+@given(st.lists(st.integers(1, 60), min_size=1, max_size=60))
+def test_waiting_for_the_soonest_end_delays_no_utterance(lengths):
+    channel, due = _Channel(), 0
+    for now, mark in enumerate(np.resize([False, True], len(lengths)).repeat(lengths), 1):
+        assert not list(channel.push(np.array([mark]), last=False)) or now >= due
+        due = max(due, now + channel.frames_to_soonest_end())
 
 
 def test_the_speech_command_is_tight_and_predict_reads_what_it_writes(tmp_path):

@@ -37,17 +37,18 @@ class Listener:
         self._settled = 0  # frames at the start of `_samples` that are kept only as context
         self._main: int | None = None
 
-    def push(self, block: np.ndarray, *, last: bool = False) -> Iterator[np.ndarray]:
+    def push(self, block: np.ndarray, wanted: int = 0, *, last: bool = False) -> Iterator[np.ndarray]:
+        """It waits until it has `wanted` new frames, since each step also costs the context on both sides."""
         if self._resampler:
             block = self._resampler.resample_chunk(np.ascontiguousarray(block), last)
         self._samples = np.concatenate([self._samples, block]) if len(self._samples) else block
-        while (ready := len(self._samples) // HOP - self._settled - CONTEXT * (not last)) >= (
-            1 if last else LEAST_STEP
-        ):
+        least = 1 if last else max(wanted, LEAST_STEP)
+        while (ready := len(self._samples) // HOP - self._settled - CONTEXT * (not last)) >= least:
             stop = self._settled + min(ready if last else ready - ready % 2, LARGEST_STEP)
             marks = self._marks(self._samples[: (stop + CONTEXT) * HOP], stop)[:, self._settled : stop]
             self._settled = min(stop, CONTEXT)
             self._samples = self._samples[(stop - self._settled) * HOP :]
+            least = min(least, LEAST_STEP)
             yield marks & self._wanted
 
     def finish(self) -> Iterator[np.ndarray]:

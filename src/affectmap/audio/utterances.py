@@ -40,6 +40,12 @@ class _Channel:
             self._skip(stop)
         self._skip(max(len(self._marks) - MARGIN, 0))
 
+    def frames_to_soonest_end(self) -> int:
+        """With fewer new marks than this, no utterance can be complete."""
+        speech = np.flatnonzero(self._marks)
+        stop = int(speech[-1]) + 1 if len(speech) else len(self._marks)
+        return min(stop + _pause_after(stop), LONGEST + SHORTEST_PART) - len(self._marks)
+
     def _skip(self, count: int) -> None:
         self.first, self._marks = self.first + count, self._marks[count:]
 
@@ -70,10 +76,11 @@ class UtteranceCutter:
         self._unheard = [index + 1 for index in self._channels] if channels else [1]
         self._any_will_do = channels is None
         self._complete: list[tuple[int, int, int]] = []
+        self._frames_to_wait = 0
 
     def push(self, block: np.ndarray) -> Iterator[Piece]:
         self._tape.append(block)
-        for marks in self._listener.push(block):
+        for marks in self._listener.push(block, self._frames_to_wait):
             yield from self._cut(marks, last=False)
 
     def finish(self) -> Iterator["Piece | Unheard"]:
@@ -96,6 +103,8 @@ class UtteranceCutter:
             self._unheard = [each for each in self._unheard if each != index + 1 and not self._any_will_do]
             yield self._tape.piece(self._sample(first), self._sample(stop))._replace(channel=index + 1)
         self._tape.forget_before(self._sample(undecided))
+        soonest = min(channel.frames_to_soonest_end() for channel in self._channels.values())
+        self._frames_to_wait = 0 if self._complete else soonest
 
 
 class Unheard(UnusableAudio):

@@ -73,4 +73,4 @@ class Stream:
             return as_table(listed, self._layout.columns)
         if self._no_rows is None:  # most chunks complete no row, and typing an empty table takes a millisecond
             self._no_rows = as_table([], self._layout.columns)
-        return self._no_rows.copy()
+        return self._no_rows.copy(deep=False)
