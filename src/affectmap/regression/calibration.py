@@ -7,7 +7,7 @@ import numpy as np
 
 from affectmap.regression.extra import Kind, Rows
 from affectmap.regression.intervals import HANDICAPS, handicaps_of
-from affectmap.regression.machine import Familiarity, half_width_of
+from affectmap.regression.machine import COVERAGE, Familiarity, half_width_of
 from affectmap.scale import HIGHEST, LOWEST
 
 INNER_FOLDS = 4
@@ -63,12 +63,17 @@ def hold_out(learn: Learner, rows: Rows) -> HeldOut:
 
 def _interval(errors: np.ndarray, handicaps: np.ndarray) -> tuple[float, np.ndarray]:
     """The half width for a clean sentence, and the share by which a unit of each handicap widens it."""
-    from scipy.optimize import nnls
+    from scipy.optimize import minimize
 
-    widening = np.zeros(len(HANDICAPS))
-    if (known := np.count_nonzero(handicaps, axis=0) >= FEWEST_ROWS_TO_WIDEN).any():
-        (base, *slopes), _ = nnls(np.column_stack([np.ones(len(errors)), handicaps[:, known]]), np.abs(errors))
-        widening[known] = np.divide(slopes, base) if base else 0
+    widening, sizes = np.zeros(len(HANDICAPS)), np.abs(errors)
+    if (known := np.count_nonzero(handicaps, axis=0) >= FEWEST_ROWS_TO_WIDEN).any() and sizes.any():
+        # A quantile regression: on a bounded scale, the largest errors do not grow as the mean error does.
+        def pinball(shares: np.ndarray) -> float:
+            excess = sizes - shares[0] * (1 + handicaps[:, known] @ shares[1:])
+            return float(np.maximum(COVERAGE * excess, (COVERAGE - 1) * excess).sum())
+
+        start = np.append(half_width_of(errors), np.full(known.sum(), 0.3))
+        widening[known] = minimize(pinball, start, method="Nelder-Mead", bounds=[(0, None)] * len(start)).x[1:]
     return half_width_of(errors / (1 + handicaps @ widening)), widening
 
 
