@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from affectmap.audio.damage import collections_at
 from affectmap.errors import say
 from affectmap.files import write_json
 from affectmap.jobs.runner import earlier_stage
@@ -12,8 +11,8 @@ from affectmap.training.tuned.plan import Distillation
 
 
 def _plan(experiment: Experiment) -> Distillation:
-    collections = collections_at(Path(experiment.options["corpora"]), experiment.settings["damage"])
-    return Distillation(experiment.jobs, clips_of(experiment), experiment.settings, experiment.seed, collections)
+    sounds = Path(experiment.options["corpora"])
+    return Distillation(experiment.jobs, clips_of(experiment), experiment.settings, experiment.seed, sounds)
 
 
 def data(experiment: Experiment) -> None:

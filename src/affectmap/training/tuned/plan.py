@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from affectmap.audio.damage import collections_at
+from affectmap.errors import AffectmapError
+from affectmap.extraction.damaging import Copy, damaged_clips
 from affectmap.extraction.pipeline import Clip
 from affectmap.extractors.catalogue import find_extractor
 from affectmap.extractors.whisper.extractor import WhisperExtractor
@@ -19,7 +22,7 @@ from affectmap.kaldi.ark import read_entries
 from affectmap.kaldi.frontend import NO_DITHER, FrontEnd
 from affectmap.training.tuned.examples import Example
 from affectmap.training.tuned.reduction import emotion_projection
-from affectmap.training.tuned.teacher import damaged_states, teacher_targets
+from affectmap.training.tuned.teacher import pooled_states, teacher_targets
 from affectmap.training.tuned.views import student_views
 
 MOST_CLIPS_TO_FOLLOW = 300  # when the student starts from another network
@@ -42,7 +45,7 @@ class Distillation:
     corpora: dict[str, list[Clip]]
     settings: dict[str, Any]
     seed: int
-    collections: dict[str, list[str]]  # the files of the sounds and rooms that damage draws on
+    sounds: Path  # the folder below which damage finds its sounds and rooms
 
     def __post_init__(self) -> None:
         self.clips = [clip for clips in self.corpora.values() for clip in clips]
@@ -53,7 +56,14 @@ class Distillation:
             held_out = set(speakers[every // 2 :: every] if every else [])
             self.labels += [(name, clip.utterance.emotion, clip.utterance.speaker in held_out) for clip in clips]
         self._data = digest([clip.content for clip in self.clips], self.labels)
-        self._damage = {"damage": self.settings["damage"], "collections": self.collections, "seed": self.seed}
+        # Read speech is all neutral, so it cannot tell what an emotion changes.
+        self._acted = [
+            name for name, clips in self.corpora.items() if len({clip.utterance.emotion for clip in clips} - {""}) > 1
+        ]
+        if not self._acted:
+            raise AffectmapError("no corpus has two emotions, which the projection needs. Add one to [data] corpora.")
+        collections = collections_at(self.sounds, self.settings["damage"])
+        self._damage = {"damage": self.settings["damage"], "collections": collections, "seed": self.seed}
         mfcc, vad = (
             {option: str(value).lower() for option, value in self.settings[name].items()} for name in ("mfcc", "vad")
         )
@@ -65,12 +75,19 @@ class Distillation:
         return [teacher_targets(self.jobs, self.clips, teacher, speeds) for speeds in passes]
 
     def projection(self) -> str:
-        """Fitted on the clips that have an emotion, as the first pass heard them."""
+        """Fitted on the acted clips, as the first pass heard them."""
         settings, pooled = dict(self.settings["projection"]), [each for each, _ in self.targets()[0]]
-        labelled = [index for index, (_, emotion, held_out) in enumerate(self.labels) if emotion and not held_out]
-        paired = labelled[:: len(labelled) // settings.pop("damaged_clips") + 1]
-        damage = self._damage | {"teacher": self.settings["teacher"]}
-        damaged = damaged_states(self.jobs, [self.clips[index] for index in paired], damage)
+        labelled = [
+            index
+            for index, (corpus, emotion, held_out) in enumerate(self.labels)
+            if corpus in self._acted and emotion and not held_out
+        ]
+        chosen = labelled[:: len(labelled) // settings.pop("damaged_clips") + 1]
+        # As a user's recording would be: it is conditioned after the damage, so a room's tail and noisy margins stay.
+        copies = [Copy(self.clips[index].utterance, "copy", 1) for index in chosen]
+        made = damaged_clips(self.jobs, copies, self.settings["damage"], self.sounds, normalise=True, seed=self.seed)
+        paired = [index for index, clip in zip(chosen, made, strict=True) if clip]
+        damaged = pooled_states(self.jobs, list(filter(None, made)), self.settings["teacher"])
 
         def write_conf(conf: Path) -> None:
             write_json(conf / "clips.json", [(pooled[index], *self.labels[index][:2]) for index in labelled])
@@ -132,5 +149,5 @@ class Distillation:
     def save_teacher(self, folder: Path) -> None:
         settings = {name: self.settings["teacher"][name] for name in ("model", "revision", "layers", "floor")}
         with atomic_folder(folder) as draft:
-            WhisperExtractor(draft, "whisper", True, list(self.corpora), settings).describe(draft)
+            WhisperExtractor(draft, "whisper", True, self._acted, settings).describe(draft)
             shutil.copyfile(self.jobs.work / self.projection(), draft / "projection.npz")

@@ -1,4 +1,4 @@
-"""The teacher's pass: Whisper's frames and pooled states for each clip at each speed, and what damage does to them."""
+"""The teacher's pass: Whisper's frames and pooled states for each clip at each speed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from affectmap.audio.condition import levelled
-from affectmap.audio.damage import Damage
 from affectmap.audio.degrade import change_speed
 from affectmap.extraction.pipeline import Clip
 from affectmap.extraction.workers import conditioned_audio
@@ -20,7 +19,6 @@ from affectmap.training.tuned.reduction import principal_components
 
 CLIPS_FOR_FRAME_REDUCTION = 400
 TEACHER_CODE = ["extractors.whisper", "audio.condition", "audio.speech", "audio.degrade"]
-DAMAGE_CODE = ["audio.damage", "audio.degrade", "audio.textures", "audio.sounds", "audio.condition"]
 in_small_jobs = in_jobs_of(2500)
 
 
@@ -53,13 +51,11 @@ def encode_clips(conf: Path, job: Path) -> Iterator[tuple[str, list[str]]]:
             yield key, [f"{output.name}:{offset}" for offset in offsets]
 
 
-def encode_damaged(conf: Path, job: Path) -> Iterator[tuple[str, str]]:
-    settings = read_json(conf / "settings.json")
-    encoder, damage = Encoder(settings["teacher"], "fast"), Damage(settings["damage"], settings["collections"])
-    with (job / "damaged.ark").open("wb") as output:
+def pool_clips(conf: Path, job: Path) -> Iterator[tuple[str, str]]:
+    encoder = Encoder(read_json(conf / "settings.json"), "fast")
+    with (job / "pooled.ark").open("wb") as output:
         for key, samples in conditioned_audio(job):
-            damaged = damage(samples, np.random.default_rng(int(digest(key, settings["seed"]), 16)))
-            yield key, f"{output.name}:{ark.append(output, key, encoder.pooled(levelled(damaged)))}"
+            yield key, f"{output.name}:{ark.append(output, key, encoder.pooled(samples))}"
 
 
 def teacher_targets(
@@ -87,14 +83,14 @@ def teacher_targets(
     return jobs.map(encoding, clip_items(clips))
 
 
-def damaged_states(jobs: Jobs, clips: Sequence[Clip], settings: Mapping[str, Any]) -> list[str]:
-    """Where the pooled states of one damaged copy of each clip are stored."""
+def pooled_states(jobs: Jobs, clips: Sequence[Clip], teacher: Mapping[str, Any]) -> list[str]:
+    """Where each clip's pooled states are stored."""
     step = Step(
-        "teacher-damaged",
-        encode_damaged,
-        settings,
-        lambda conf: write_json(conf / "settings.json", settings),
+        "teacher-pooled",
+        pool_clips,
+        teacher,
+        lambda conf: write_json(conf / "settings.json", teacher),
         split=in_small_jobs,
-        code=[*TEACHER_CODE, *DAMAGE_CODE],
+        code=TEACHER_CODE,
     )
     return jobs.map(step, clip_items(clips))

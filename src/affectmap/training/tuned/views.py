@@ -15,9 +15,10 @@ from affectmap.extractors.xvector.features import Features
 from affectmap.files import digest, read_json, write_json
 from affectmap.jobs.runner import Jobs, Step
 from affectmap.kaldi.frontend import FrontEnd
-from affectmap.training.tuned.teacher import DAMAGE_CODE, at_speed, clip_items, in_small_jobs
+from affectmap.training.tuned.teacher import at_speed, clip_items, in_small_jobs
 
 FRAME_SHIFT = 160
+DAMAGE_CODE = ["audio.damage", "audio.degrade", "audio.textures", "audio.sounds", "audio.condition"]
 
 
 def compute_views(conf: Path, job: Path) -> Iterator[tuple[str, dict[str, Any]]]:
