@@ -74,6 +74,13 @@ def test_the_tuned_recipe_resumes_to_the_same_network(tmp_path):
     affectmap("embed", tmp_path / "corpora/nemo", *extraction)
 
 
+def test_read_speech_alone_cannot_shape_the_projection(tmp_path):
+    trees.build(tmp_path / "corpora", "speechocean")
+    (tmp_path / "tiny.toml").write_text(TINY_STUDENT.replace('"crema-d", "nemo"', '"speechocean"'))
+    options = ["--recipe", "tuned", "--corpora", tmp_path / "corpora", "--config", tmp_path / "tiny.toml"]
+    assert "no corpus has two emotions" in recipe(tmp_path, *options, status=1).stderr
+
+
 def test_a_student_that_starts_from_a_network_computes_what_that_one_does(tmp_path):
     from affectmap.extractors.xvector.network import Network
     from affectmap.training.tuned.inheritance import inherit
