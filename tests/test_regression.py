@@ -37,6 +37,15 @@ def test_the_shared_kernel_equals_scikit_learn_also_with_missing_ratings():
         np.testing.assert_allclose(found[:, dimension], wanted, atol=1e-6, rtol=0)
 
 
+def test_only_the_dimensions_with_anchors_take_the_anchors_kernel():
+    train = rows(120, 0)._replace(emotions=np.zeros(120, int))
+    train.kinds[100:], train.ratings[100:] = Kind.ANCHOR, np.nan
+    settings = TUNED | {"scalings": ["none"], "gamma_factors": [0.1], "anchor_dimensions": ["valence"]}
+    machines = fit_fold("svr", train, rows(5, 1), settings | {"anchor_gamma_factors": [0.7]}, 0).regressors.machines
+    factors = {tuple(dimensions): each.gamma * 6 * train.embeddings[:100].var() for dimensions, each in machines}
+    assert factors == pytest.approx({(0, 2): 0.1, (1,): 0.7}, rel=1e-4)
+
+
 def test_landmarks_lose_little():
     train, test = rows(1500, 0), rows(500, 1)
     exact, bounded = (

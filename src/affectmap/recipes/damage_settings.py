@@ -1,11 +1,11 @@
 """The settings of extra training rows, which egs/open/recipe.toml explains."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from annotated_types import Len
 from typing_extensions import TypedDict
 
-from affectmap.recipes.kind import Count, NotNegative, Number, Share, Some, Whole
+from affectmap.recipes.kind import Count, NotNegative, Number, Positive, Share, Some, Whole
 
 
 class Damage(TypedDict):
@@ -35,3 +35,5 @@ class Anchors(TypedDict):
     copies: Whole
     weight: NotNegative
     dimensions: Some[Literal["activation", "valence", "dominance"]]
+    gamma_factors: NotRequired[Some[Positive]]
+    costs: NotRequired[Some[Positive]]

@@ -54,7 +54,8 @@ def fit_regressor(name: str, rows: Rows, familiarity: Familiarity, settings: dic
     is_tuned = settings["tune"] and np.count_nonzero(rows.kinds == Kind.RATED) >= FEWEST_ROWS_TO_HOLD_OUT
     choice, held_out = Choice(Shape(), [1.0] * dimensions), None
     if is_tuned and name == "svr":
-        choice, held_out = choose_svr(rows, weights, settings, seed)
+        own = {key: settings.get(f"anchor_{key}", settings[key]) for key in ("gamma_factors", "costs")}
+        choice, held_out = choose_svr(rows, weights, settings | own if rows.is_anchor.any() else settings, seed)
 
     def learn(indices: np.ndarray) -> Predictor:
         if name != "svr":  # not all of them take weights, so a row's weight is its chance of being used

@@ -45,7 +45,7 @@ class Training:
             batches[trial.seed, self.layers.chosen[number]].append(number)
         self._files: dict[int, dict[str, str]] = {}
         for (seed, _), numbers in batches.items():
-            anchors = {f"anchor_{name}": experiment.settings["anchors"][name] for name in ("weight", "dimensions")}
+            anchors = {f"anchor_{name}": value for name, value in experiment.settings["anchors"].items()}
             regression = experiment.settings["regression"] | anchors
             name, program, settings = "regression", fit_folds, {"regression": regression, "seed": seed}
             if design.predicts_classes:
