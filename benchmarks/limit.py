@@ -25,21 +25,12 @@ def products_a_second(precision: str) -> float:
         product = graph.add("DynamicQuantizeMatMul", rows, weights, np.float32(1), domain=CONTRIBUTED)
     else:
         product = graph.add("MatMul", rows, weights)
-    session, times = open_session(graph.serialised(product)), []
+    session, times = open_session(graph.serialised(product), quantised=is_fast), []
     for _ in range(100):
         inputs, started = {"rows": np.ones((ROWS, INPUTS), np.float32)}, time.thread_time()
         session.run(None, inputs)
         times.append(time.thread_time() - started)
     return ROWS * INPUTS * OUTPUTS / min(times)
-
-
-def signed_sums_overflow() -> bool:
-    """Without VNNI, x86 processors add pairs of 8-bit products in 16 bits, which large signed weights overflow."""
-    graph, width = Graph(), 64
-    weights, step = np.full((width, width), 127, np.int8), np.float32(1 / 127)
-    product = graph.add("DynamicQuantizeMatMul", graph.input("ones", rank=2), weights, step, domain=CONTRIBUTED)
-    (sums,) = open_session(graph.serialised(product)).run(None, {"ones": np.ones((8, width), np.float32)})
-    return bool(sums.min() < width - 1)
 
 
 def _xvector_products(extractor: Extractor, clips: Iterable[np.ndarray]) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from benchmarks.measure import benchmark, parser, row, timed
 from tests.support.commands import AFFECTMAP, run
 
 TOLERANCE, SHARE = 0.02, 0.99
-PROBE = [sys.executable, "-c", "from benchmarks.limit import signed_sums_overflow as f; print(f())"]
+PROBE = [sys.executable, "-c", "from affectmap.graph import signed_sums_overflow as f; print(f())"]
 
 
 def processors(scratch: Path) -> dict[str, list[str]]:

@@ -3,17 +3,14 @@
 import sys
 
 import numpy as np
-import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from onnx import numpy_helper
 
 from affectmap.audio.spectra import power_spectra
 from affectmap.extractors.catalogue import find_extractor
-from affectmap.extractors.quantise import ZERO, Statistics, largest_pair, quantised_linear, rounded
+from affectmap.extractors.quantise import Statistics, quantised_linear, rounded
 from affectmap.extractors.xvector import features, runtime
-from affectmap.extractors.xvector.layers import Affine
 from affectmap.graph import CONTRIBUTED, Graph, open_session
 from tests.support.commands import run
 from tests.support.speech import speech
@@ -41,36 +38,17 @@ def test_attributes_of_each_type_reach_the_operator():
     assert found.tolist() == [[[-1]], [[-1]], [[3]]]
 
 
-@pytest.mark.parametrize("kind", ["whisper", "xvector"])
-@given(seed=st.integers(0, 99), offset=st.sampled_from([-3, 0, 3]))
-def test_no_two_neighbouring_8_bit_products_can_overflow_16_bits(kind, seed, offset):
-    random, graph = np.random.default_rng(seed), runtime._Graph()
-    weight, bias = random.standard_normal((8, 99), "f4") + np.float32(offset), np.zeros(8, "f4")
-    if kind == "whisper":
-        usual = Statistics(np.zeros(99, "f4"), np.ones(99, "f4"), 0.4 * random.standard_normal((3, 99), "f4"))
-        quantised_linear(graph, "x", weight, bias, usual)
-    else:
-        graph.quantised_affine("x", Affine((-1, 0, 1), weight, bias), [slice(0, None, 1)])
-    highest = 2 * int(ZERO) if kind == "whisper" else 255
-    constants = map(numpy_helper.to_array, onnx.load_from_string(graph.serialised()).graph.initializer)
-    matrices = [each.astype(int) for each in constants if each.dtype == np.int8]
-    assert max(np.abs(each).max() for each in matrices) > 60
-    assert all(highest * np.abs(each[1:] + each[:-1]).max() < 2**15 for each in matrices)
-
-
-@pytest.mark.parametrize("rows", [1, 9])
-@pytest.mark.parametrize("sign", [-1, 1])
-def test_the_largest_8_bit_products_are_summed_exactly(rows, sign):
-    graph, weights = Graph(), sign * np.resize(np.int8([127, largest_pair(255) - 127]), (32, 256)).T
+def test_the_largest_8_bit_products_are_summed_exactly():
+    graph, weights = Graph(), np.full((256, 32), -127, np.int8)
     output = graph.add("DynamicQuantizeMatMul", graph.input("x", rank=2), weights, np.float32(1), domain=CONTRIBUTED)
-    (found,) = open_session(graph.serialised(output)).run(None, {"x": np.full((rows, 256), 255, "f4")})
-    assert (found == 255 * weights.sum(axis=0)).all()
+    (found,) = open_session(graph.serialised(output), quantised=True).run(None, {"x": np.full((9, 256), 255, "f4")})
+    assert (found == -127 * 255 * 256).all()
 
 
 def quantised(frames, weight, bias, usual):
     graph = Graph()
     output = quantised_linear(graph, graph.input("x", rank=2), weight, bias, usual)
-    return open_session(graph.serialised(output)).run(None, {"x": frames})[0]
+    return open_session(graph.serialised(output), quantised=True).run(None, {"x": frames})[0]
 
 
 @given(st.sampled_from([7, 24, 64, 96]), st.integers(0, 99))
@@ -91,7 +69,7 @@ def test_rounding_errors_cancel_along_the_factors():
     random = np.random.default_rng(0)
     weights, factors = 30 * random.standard_normal((256, 50), "f4"), random.standard_normal((4, 256), "f4")
     weights = weights.clip(-120, 120)
-    found = rounded(weights, factors, np.ones(256, "f4"), 254)
+    found = rounded(weights, factors, np.ones(256, "f4"))
     assert (found == np.rint(found)).all()
     assert np.linalg.norm(factors @ (found - weights)) < 0.25 * np.linalg.norm(factors @ (np.rint(weights) - weights))
     assert (found - weights).std() < 1.15 * 12**-0.5

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
@@ -94,12 +95,27 @@ class Graph:
         return self._model.SerializeToString()
 
 
-def open_session(model: bytes | Path) -> InferenceSession:
-    """Each `run` takes one thread. Callers make several calls at once, which uses the cores better."""
+@cache
+def signed_sums_overflow() -> bool:
+    """Without VNNI, x86 processors add pairs of 8-bit products in 16 bits, which large signed weights overflow."""
+    graph, width = Graph(), 64
+    weights, step = np.full((width, width), 127, np.int8), np.float32(1 / 127)
+    product = graph.add("DynamicQuantizeMatMul", graph.input("ones", rank=2), weights, step, domain=CONTRIBUTED)
+    (sums,) = open_session(graph.serialised(product)).run(None, {"ones": np.ones((8, width), np.float32)})
+    return bool(sums.min() < width - 1)
+
+
+def open_session(model: bytes | Path, *, quantised: bool = False) -> InferenceSession:
+    """Each `run` takes one thread. Callers make several calls at once, which uses the cores better.
+
+    Say `quantised` of a graph with 8-bit weights, and its sums are exact on every processor.
+    """
     options = SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every input length
     options.log_severity_level = 3
+    if quantised and signed_sums_overflow():
+        options.add_session_config_entry("session.x64quantprecision", "1")  # unsigned weights, at half the speed
     try:
         return InferenceSession(model, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS)
     except InvalidProtobuf:

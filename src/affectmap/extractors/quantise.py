@@ -12,9 +12,7 @@ import numpy as np
 from affectmap.graph import CONTRIBUTED, Graph
 
 LARGEST = np.float32(127)
-# The fast kernels multiply unsigned inputs by signed weights. Without VNNI they add neighbouring products in 16 bits.
-# So the inputs' range is traded against the sum of neighbouring weights, and every processor gets exact sums.
-ZERO = np.uint8(96)
+ZERO = np.uint8(128)  # the fast kernels multiply unsigned inputs by signed weights
 MIXED_TOGETHER = 32
 TINY = np.float32(1e-12)
 
@@ -39,18 +37,7 @@ def _hadamard(size: int) -> np.ndarray:
     return (signs[:, None] * matrix / np.sqrt(size)).astype(np.float32)
 
 
-def largest_pair(highest_input: int) -> int:
-    """The most that two neighbouring weights may add up to."""
-    return np.iinfo(np.int16).max // highest_input
-
-
-def weight_steps(weights: np.ndarray, pair: int) -> np.ndarray:
-    """For each column of inputs × outputs, the finest step that keeps its weights within 8 bits and within `pair`."""
-    sums = np.abs(weights[1:] + weights[:-1]).max(axis=0, initial=0)
-    return np.maximum(np.abs(weights).max(axis=0) / LARGEST, sums / np.float32(pair - 2)) + TINY
-
-
-def rounded(weights: np.ndarray, factors: np.ndarray, rest: np.ndarray, pair: int) -> np.ndarray:
+def rounded(weights: np.ndarray, factors: np.ndarray, rest: np.ndarray) -> np.ndarray:
     """Round inputs × outputs a row at a time, each row making up for the errors so far, as GPTQ does.
 
     The inputs' covariance is factorsᵀ factors + diag(rest). Errors along the factors cancel, which matters because
@@ -61,10 +48,9 @@ def rounded(weights: np.ndarray, factors: np.ndarray, rest: np.ndarray, pair: in
     columns, weighted = factors.T, (factors / rest).T.astype(np.float64)
     still_to_come = np.cumsum((weighted[:, :, None] * columns[:, None, :])[::-1], axis=0)[::-1]
     gains = np.linalg.solve(still_to_come + np.eye(len(factors)), weighted[:, :, None])[:, :, 0].astype(np.float32)
-    result, drift = np.zeros_like(weights), np.zeros((len(factors), weights.shape[1]), np.float32)
+    result, drift = np.empty_like(weights), np.zeros((len(factors), weights.shape[1]), np.float32)
     for index, row in enumerate(weights):
-        before = result[index - 1]
-        result[index] = np.rint(row - gains[index] @ drift).clip(-pair - before, pair - before).clip(-LARGEST, LARGEST)
+        result[index] = np.rint(row - gains[index] @ drift).clip(-LARGEST, LARGEST)
         drift += np.outer(columns[index], result[index] - row)
     return result
 
@@ -83,17 +69,16 @@ def quantised_linear(graph: Graph, frames: str, weight: np.ndarray, bias: np.nda
 
     gain = balancing_gain(weight, usual.spread)
     mixed_weight = mix(weight / gain).T
-    steps = weight_steps(mixed_weight, pair := largest_pair(2 * int(ZERO)))
+    steps = np.abs(mixed_weight).max(axis=0) / LARGEST + TINY
     spread = usual.spread * gain
     rest = spread**2 * np.maximum(1 - np.square(usual.directions).sum(axis=0), 0.01)
     rest = rest.reshape(-1, size).mean(axis=1).repeat(size)
-    integers = rounded(mixed_weight / steps, mix(usual.directions * spread), rest, pair).astype(np.int8)
+    integers = rounded(mixed_weight / steps, mix(usual.directions * spread), rest).astype(np.int8)
 
     scaled = graph.add("Mul", graph.add("Sub", frames, usual.mean), gain)
     blocks = graph.add("MatMul", graph.add("Reshape", scaled, [-1, size]), hadamard)
     mixed = graph.add("Reshape", blocks, graph.add("Shape", frames))
     peaks = graph.add("Add", graph.add("ReduceMax", graph.add("Abs", mixed), [-1]), TINY)
-    step = 1 / np.float32(ZERO)
-    levels = graph.add("QuantizeLinear", graph.add("Mul", mixed, graph.add("Reciprocal", peaks)), step, ZERO)
-    sums = graph.add("MatMulIntegerToFloat", levels, integers, step, steps, ZERO, domain=CONTRIBUTED)
+    levels = graph.add("QuantizeLinear", graph.add("Mul", mixed, graph.add("Reciprocal", peaks)), 1 / LARGEST, ZERO)
+    sums = graph.add("MatMulIntegerToFloat", levels, integers, 1 / LARGEST, steps, ZERO, domain=CONTRIBUTED)
     return graph.add("Add", graph.add("Mul", sums, peaks), bias + weight @ usual.mean)

@@ -47,7 +47,7 @@ class Encoder:
     """Safe to call from several threads. `samples` are conditioned ones."""
 
     def __init__(self, settings: dict[str, Any], precision: str) -> None:
-        self._session = open_session(cached_graph(settings, precision))
+        self._session = open_session(cached_graph(settings, precision), quantised=precision == "fast")
         self._filters = mel_filters(Weights(settings).config["num_mel_bins"])
         # Whisper hears faint noise far better than raters do. Under a steady floor, quiet and noisy rooms look alike.
         floor = settings.get("floor", {"snr_db": np.inf, "slope": 0})

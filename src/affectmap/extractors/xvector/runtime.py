@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from affectmap.extractors.quantise import LARGEST, balancing_gain, largest_pair, weight_steps
+from affectmap.extractors.quantise import LARGEST, TINY, balancing_gain
 from affectmap.extractors.xvector.layers import Affine, Layers, plan_splices
 from affectmap.extractors.xvector.winograd import three_tap_affine
 from affectmap.graph import CONTRIBUTED, Graph, open_session
@@ -13,7 +13,6 @@ TO_THE_END = np.iinfo(np.int64).max
 POOLED_AT_ONCE = 512  # frames, so that a long chunk's layers stay in the processor's cache
 # Cepstra and bands are few, and differ too much in range to share one 8-bit scale.
 FEWEST_QUANTISED_INPUTS = 128
-PAIR = largest_pair(255)
 LEAST_SPREAD = 0.01  # of a layer's largest, for units that seldom fire
 
 
@@ -30,13 +29,13 @@ class _Graph(Graph):
     def quantised_affine(self, frames: str, layer: Affine, slices: list[slice]) -> str:
         """The input's range is measured on each clip alone, so a vector never depends on other clips."""
         levels, scale, zero = self.add_several(3, "DynamicQuantizeLinear", frames)
-        steps = weight_steps(layer.weight.T, PAIR)
+        steps = np.abs(layer.weight).max(axis=1) / LARGEST + TINY
         # Pooling cannot average out an error that neighbouring frames share. So a unit's weights at its several
         # offsets make up for each other's rounding, and the bias makes up for the rest at this clip's mean.
         by_offset = (layer.weight / steps[:, None]).reshape(len(steps), len(layer.offsets), -1)
         rounded = np.diff(np.rint(by_offset.cumsum(axis=1)), axis=1, prepend=np.float32(0)).clip(-LARGEST, LARGEST)
         errors = (by_offset - rounded).sum(axis=1).T  # under half a step, and kept in 8 bits of their own
-        lost = np.rint(errors * PAIR).clip(-PAIR / 2, PAIR / 2).astype(np.int8), steps / PAIR
+        lost = np.rint(errors * 2 * LARGEST).clip(-LARGEST, LARGEST).astype(np.int8), steps / (2 * LARGEST)
         mean = self.add("ReduceMean", frames, [0])
         bias = self.add(
             "Squeeze", self.add("DynamicQuantizeMatMul", mean, *lost, "", layer.bias, domain=CONTRIBUTED), [0]
@@ -87,7 +86,7 @@ class Runtime:
             else:
                 value = graph.affine(value, layer, splice.slices)
             value = graph.add("Relu", value) if layer.relu else value
-        self._session = open_session(graph.serialised(graph.moments(value)))
+        self._session = open_session(graph.serialised(graph.moments(value)), quantised=is_fast)
 
     def _moments(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance of the last frame layer."""
